@@ -1,0 +1,1 @@
+"""The flight core: no ROS and no torch."""

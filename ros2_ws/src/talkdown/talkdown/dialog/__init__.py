@@ -1,0 +1,1 @@
+"""What the operator's words mean, and what the drone says back."""

@@ -1,0 +1,1 @@
+"""The only part that commands the vehicle. It imports no model."""

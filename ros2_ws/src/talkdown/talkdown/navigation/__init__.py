@@ -1,0 +1,1 @@
+"""From landmarks and dialog to the next waypoint."""

@@ -1,0 +1,1 @@
+"""A simulated world, camera and vehicle."""
