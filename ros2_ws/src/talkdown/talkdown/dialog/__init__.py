@@ -1,1 +1,1 @@
-"""What the operator's words mean, and what the drone says back."""
+"""What the operator's words mean, and what the drone says back. `interpreter.interpret` is the way in."""
