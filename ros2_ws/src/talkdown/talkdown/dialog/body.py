@@ -1,0 +1,155 @@
+"""Directions by the drone's body. Each rule reads degrees clockwise from the nose, negative to the left."""
+
+import re
+
+from talkdown.dialog.compass import DEGREE_WORDS, DEGREES
+from talkdown.dialog.distances import UNIT
+from talkdown.dialog.mentions import Rule, follows
+from talkdown.dialog.numbers import NUMBER, NUMBER_START, number_value
+
+SLIGHT_DEG = 30.0
+_SIDES = ("left", "right", "port", "starboard")
+_SIDE_WORDS = (*_SIDES, *(side + end for side in _SIDES[:2] for end in ("most", "ward", "wards", "hand")))
+_AHEAD_WORDS = ("ahead", "forward", "forwards", "front", "infront", "straight", "top", "upper", "nose", "onward")
+_BEHIND_WORDS = ("behind", "back", "backward", "backwards", "rear", "astern", "bottom", "lower", "reverse")
+
+_YOU = r"(?:you|u|yourself|us|me|(?:the )?drone|your (?:current |present )?(?:position|location))\b"
+_NOT_OF_A_THING = rf"(?! of (?!{_YOU}))"
+_SLIGHTLY = r"(?:slight(?:ly)?|a (?:little bit|little|bit|touch|tad)|somewhat)"
+_TO_THE = r"(?:(?:off |over )?(?:to|on|towards?|at) (?:the |your )?)?"
+_SENSE = r"(?P<side>left|right|port|starboard|(?:anti|counter)?[ -]?clockwise)"
+_AHEAD = rf"(?:(?:straight |dead |directly )?(?:ahead|forwards?)|in ?front)(?: of {_YOU})?"
+_BEHIND = rf"(?:behind(?: {_YOU})?|backwards?|astern)"
+_PICTURE = r"(?:the|your) (?:view|image|picture|screen|frame)\b"
+_CLAUSE_END = r"(?=$|[,.;!?)]| (?:and|then|but|about|around|roughly|is|there|at|on|please)\b| [0-9])"
+_ADVERB_NEXT = re.compile(
+    r" (?:next|there|here|now|away|after|before|behind|beside|by|in|past|across|below|beneath|under|underneath|above"
+    r"|over|at|on|up|against|between|opposite|where|when|near|along|alongside|ahead|down|outside|inside|around|off"
+    r"|beyond|through|to|onto|into|back|adjacent|north|south|east|west)\b"
+)
+_EMPHATIC_NEXT = re.compile(r" (?:next|there|here|now|away|up to|over|above|behind|in front|ahead|back|on top)\b")
+_SURELY_A_SIDE = re.compile(
+    rf"(?:\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|towards?|further|more)|{UNIT}) $"
+)
+_MOTION = re.compile(
+    rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide)|{UNIT}) $"
+)
+_CORRECT = re.compile(r"\b(?:that'?s|that is|you'?re|you are|all|not|not quite|looks?|sounds|seems|is that|exactly) $")
+_CORRECT_ONE = re.compile(r"(?:\bthat'?s|\bthat is|\bthis is|\bnot|n't|\bis that|\bis this) the $")
+_DEPARTED = re.compile(r"\b(?:you|we|i|they|have|has|had|battery|time|charge|nothing)(?: just)? $")
+
+
+def _sign(match: re.Match[str]) -> int:
+    return 1 if match["side"].strip(" -") in ("right", "starboard", "clockwise") else -1
+
+
+def _angle(match: re.Match[str]) -> float | None:
+    angle_deg = number_value(match["angle"])
+    return 180 - (180 - _sign(match) * angle_deg) % 360 if angle_deg <= 360 else None
+
+
+def _diagonal(match: re.Match[str]) -> float:
+    from_axis_deg = 45.0
+    if match["slightly"]:
+        from_axis_deg = SLIGHT_DEG if match.start("axis") < match.start("side") else 90 - SLIGHT_DEG
+    behind = match["axis"].startswith(("behind", "back", "rear", "astern", "bottom", "lower"))
+    return _sign(match) * (180 - from_axis_deg if behind else from_axis_deg)
+
+
+def _is_a_side(match: re.Match[str]) -> bool:
+    """Tells "on the right" from "right next to", "that's right" and "left over"."""
+    text, end = match.string, match.end()
+    if match["side"] == "left":
+        leftover = text.startswith((" over", "-over"), end) and not follows(match, _MOTION)
+        return follows(match, _SURELY_A_SIDE) or not (leftover or follows(match, _DEPARTED))
+    if text.startswith((" angle", "-angle"), end) or follows(match, _CORRECT_ONE):
+        return False
+    if follows(match, _SURELY_A_SIDE) or text.startswith(" of ", end):
+        return True
+    if follows(match, _CORRECT) or (match.start() == 0 and text.startswith(",", end)):
+        return False
+    return not (_EMPHATIC_NEXT if follows(match, _MOTION) else _ADVERB_NEXT).match(text, end)
+
+
+def _side(match: re.Match[str]) -> float | None:
+    return _sign(match) * 90.0 if match["ending"] or _is_a_side(match) else None
+
+
+def _moving(degrees: float, match: re.Match[str]) -> float | None:
+    """For words that are directions only as a way to go: "go straight", but not "the straight road"."""
+    return degrees if match.start() == 0 or follows(match, _MOTION) else None
+
+
+BODY_RULES = (
+    Rule(
+        DEGREE_WORDS,
+        rf"{NUMBER_START}(?P<angle>{NUMBER}){DEGREES} (?:turn )?(?:off )?{_TO_THE}{_SENSE}\b",
+        _angle,
+    ),
+    Rule(
+        DEGREE_WORDS,
+        rf"\b{_SENSE}(?: side| turn)?(?: by| about| around| of)? (?P<angle>{NUMBER}){DEGREES}",
+        _angle,
+    ),
+    Rule(
+        _SIDES,
+        rf"\b(?P<axis>{_AHEAD}|{_BEHIND}|front|back|rear|top|upper|bottom|lower)(?:,? (?:and |but )?|-)(?:just )?"
+        rf"(?P<slightly>{_SLIGHTLY} )?{_TO_THE}(?P<side>left|right)\b(?: of {_PICTURE}|{_NOT_OF_A_THING})"
+        r"(?! (?:next|there|here|now|away|after|before|behind|beside|by|past|across|at the|on the|in front)\b)",
+        _diagonal,
+    ),
+    Rule(
+        _SIDES,
+        rf"\b(?P<side>left|right)(?:,? and |[ -](?=front|rear)|(?<=your left) |(?<=your right) )"
+        rf"(?P<slightly>{_SLIGHTLY} )?(?P<axis>{_AHEAD}|behind(?: {_YOU}|{_CLAUSE_END})|back(?:wards?)?|front|rear)\b"
+        rf"{_NOT_OF_A_THING}(?! to\b)",
+        _diagonal,
+    ),
+    Rule(("shoulder",), r"\bover your (?P<side>left|right) shoulder", lambda match: _sign(match) * 135.0),
+    Rule(
+        _SIDES,
+        rf"\b(?:{_SLIGHTLY} {_TO_THE}|(?=(?:left|right) of (?:straight )?(?:ahead|centre|center|your nose)\b))"
+        rf"(?P<side>left|right)\b(?: of (?:(?:straight )?ahead|centre|center|your nose)\b|{_NOT_OF_A_THING})",
+        lambda match: _sign(match) * SLIGHT_DEG,
+    ),
+    Rule(
+        ("bear", "veer", "half", "diagonally"),
+        rf"\b(?:bear|veer|half|diagonally)[ -]{_TO_THE}(?P<side>left|right)\b",
+        lambda match: _sign(match) * 45.0,
+    ),
+    Rule(_SIDE_WORDS, r"\b(?P<side>left|right)(?P<ending>[ -]?(?:most|hand)|wards?)?\b", _side),
+    Rule(
+        ("port", "starboard"),
+        r"\b(?P<side>starboard|(?<=to )port|(?<=your )port|port(?= side))\b",
+        lambda match: _sign(match) * 90.0,
+    ),
+    Rule(
+        ("turn", "spin", "uturn", "face", "opposite", "came", "shoulder"),
+        rf"\b(?:(?:turn|spin) (?:a?round|back(?!\w| to\b)|180{DEGREES}?(?![0-9]))|u[ -]?turn|about[ -](?:face|turn)"
+        r"|opposite (?:direction|way)|(?:back )?the way you came|over your shoulder)(?![a-z])",
+        lambda _: 180.0,
+    ),
+    Rule(
+        _BEHIND_WORDS,
+        rf"\b(?:(?:straight |directly )?(?:behind(?: {_YOU}|{_CLAUSE_END})|backwards?|astern)"
+        rf"|your (?:back|rear)|to the rear{_NOT_OF_A_THING}|bottom of {_PICTURE}|^reverse"
+        r"|back(?: up)?(?= (?:by |about )?[0-9]))\b",
+        lambda _: 180.0,
+    ),
+    Rule(
+        ("back",),
+        r"\b(?:straight )?back\b(?! (?:to|towards?|home|there|here|up|down|of|where|north|south|east|west))",
+        lambda match: _moving(180.0, match),
+    ),
+    Rule(
+        _AHEAD_WORDS,
+        rf"\b(?!(?<=go )ahead,? (?:and )?(?:fly|go|head|move|take|find|land)\b)"
+        rf"(?:{_AHEAD}|straight on|your front|(?:on|off) (?:your|the) nose|top of {_PICTURE})\b{_NOT_OF_A_THING}",
+        lambda _: 0.0,
+    ),
+    Rule(
+        ("straight",),
+        r"\bstraight\b(?! (?:to|towards?|up|down|home|there|back|left|right|road|line|north|south|east|west))",
+        lambda match: _moving(0.0, match),
+    ),
+)

@@ -1,0 +1,65 @@
+"""Directions by the compass. Each rule reads degrees clockwise from north, from 0 up to 360."""
+
+import re
+
+from talkdown.dialog.distances import UNIT
+from talkdown.dialog.lexicon import COMPASS_WORDS
+from talkdown.dialog.mentions import Rule, follows
+from talkdown.dialog.numbers import DIGIT_WORD, NUMBER, NUMBER_START, number_value, spoken_digits
+
+_POINTS = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse", "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
+_BEARING_DEG = {point: 22.5 * index for index, point in enumerate(_POINTS)}
+_NAMES = {"n": "north", "e": "east", "s": "south", "w": "west"}
+_CARDINAL = "(?:north|east|south|west)"
+_LONGEST_FIRST = sorted(_POINTS, key=len, reverse=True)
+_SPELT_OUT = "|".join("(?: ?[-/] ?| )?".join(_NAMES[letter] for letter in point) for point in _LONGEST_FIRST)
+_ABBREVIATED = "|".join("[.-]?".join(point) for point in _LONGEST_FIRST)
+
+DEGREE_WORDS = ("degrees", "degree", "deg", "degs", "°")
+DEGREES = rf"(?:'?[ -]?(?:{'|'.join(DEGREE_WORDS)})(?![a-z]))"
+_BEARING = rf"(?P<bearing>{DIGIT_WORD}(?:[ -]{DIGIT_WORD}){{2}}|{NUMBER})(?![a-z0-9]|[.:,][0-9])"
+_LEADS_TO_A_LETTER = re.compile(rf"(?:[0-9 ]{UNIT}|\b(?:go|fly|head|move|face|due|further|to the)) $")
+
+
+def _named(match: re.Match[str]) -> float:
+    return _BEARING_DEG["".join(name[0] for name in re.findall(_CARDINAL, match[0]))]
+
+
+def _abbreviated(match: re.Match[str]) -> float | None:
+    point = re.sub("[.-]", "", match[0])
+    return _BEARING_DEG[point] if len(point) > 1 or follows(match, _LEADS_TO_A_LETTER) else None
+
+
+def _numbered(match: re.Match[str]) -> float | None:
+    digits = spoken_digits(match["bearing"])
+    bearing_deg = float(digits) if len(digits) == 3 else number_value(match["bearing"])
+    return bearing_deg % 360 if bearing_deg <= 360 else None
+
+
+def _off_a_point(match: re.Match[str]) -> float | None:
+    base_deg = _BEARING_DEG[match["base"][0]]
+    sense = {90: 1, 270: -1}.get(int(_BEARING_DEG[match["towards"][0]] - base_deg) % 360)
+    return None if sense is None else (base_deg + sense * number_value(match["angle"])) % 360
+
+
+COMPASS_RULES = (
+    Rule(
+        DEGREE_WORDS,
+        rf"{NUMBER_START}(?P<angle>{NUMBER}){DEGREES} (?P<towards>{_CARDINAL}) of (?P<base>{_CARDINAL})\b",
+        _off_a_point,
+    ),
+    Rule(
+        ("bearing", "heading", "hdg", "course", "azimuth"),
+        rf"\b(?:bearing|heading|hdg|course|azimuth)(?: of| is| to|:)? ?{_BEARING}(?:{DEGREES}(?: true)?|(?! ?°| deg))"
+        rf"(?![ -]?(?:{UNIT}|o\b|'|o?clock|[ap]m\b|hundred|{DIGIT_WORD}\b|blocks?\b)| (?:to (?:the|your) )?(?:left|right))",
+        _numbered,
+    ),
+    Rule(
+        DEGREE_WORDS,
+        rf"(?:(?<=\bat )|(?<=\bto )|(?<=\bon )|(?<=towards )|(?<=toward )|(?<=face )|\b(?=0[0-9]{{2}}|\S+ ?\S+ true))"
+        rf"{_BEARING}{DEGREES}(?: true|(?! (?:angle|left|right|(?:to|on|off) (?:the |your )?(?:left|right)|to it)))",
+        _numbered,
+    ),
+    Rule(COMPASS_WORDS, rf"\b(?:{_SPELT_OUT})(?:ern|erly|wards?|bound)?(?:-?most|(?<=ern) most)?\b", _named),
+    Rule(_POINTS, rf"(?<![a-z'])(?:{_ABBREVIATED})(?![a-z']|[ -]shape|[ -]bend|/|\.[a-z]\b)", _abbreviated),
+)
