@@ -176,7 +176,7 @@ def house(site: Site, lot: Polygon, room: Box, greenness: float, colour: str | N
         else:
             _any_building(site, spot, {"metal": 5, "gabled": 2, "rusty": 1.5, "flat": 1}, 0)
         taken.append(spot.polygon)
-    greenery.scatter_trees(site, lot, taken, int(2 + greenness * lot.area / 45))
+    greenery.scatter_trees(site, lot, taken, int(4 + greenness * lot.area / 22))
 
 
 def town_house(site: Site, lot: Polygon, room: Box) -> None:

@@ -77,7 +77,7 @@ class Canvas:
         """Adds texture, shadow, the day's tone and haze, and the lens's blur."""
         rng = self._rng
         daylight = self._daylight()
-        grain, stains = 0.22 * self._noise(0.55, 0.4), 0.2 * self._noise(1.25, 1.0)
+        grain, stains = 0.18 * self._noise(0.55, 0.4), 0.15 * self._noise(1.35, 1.0)
         earth = np.clip(0.55 * self._noise(1.25, 0.8) + 0.15, 0, 1)
         soil = np.full((_TILE_PX, _TILE_PX, 3), rng.uniform(0.9, 1.1) * np.array([142, 116, 86]), np.uint8)
         photo = np.empty_like(self._rgb)
@@ -90,8 +90,8 @@ class Canvas:
                 paint = cv2.blendLinear(self._rgb[window], soil[tile], 1 - bare, bare)
                 gain = (1 + grainy * grain[tile] + stained * stains[tile]) * daylight[window]
                 photo[window] = cv2.multiply(paint, cv2.merge([gain] * 3), scale=1 / 255, dtype=cv2.CV_8U)
-        saturation, haze = rng.uniform(0.8, 1.15), 0.14 * rng.random() ** 2
-        tone = rng.uniform(0.93, 1.1) * rng.uniform(0.975, 1.025, (3, 1)) * (1 - haze)
+        saturation, haze = rng.uniform(0.72, 1.0), 0.12 * rng.random() ** 2
+        tone = rng.uniform(0.9, 1.08) * rng.uniform(0.98, 1.02, (3, 1)) * (1 - haze)
         grading = np.hstack([tone * (saturation * np.eye(3) + (1 - saturation) / 3), haze * np.c_[[175, 182, 195]]])
         return np.asarray(cv2.GaussianBlur(cv2.transform(photo, grading), (3, 3), rng.uniform(0.3, 0.55)), np.uint8)
 
@@ -113,7 +113,7 @@ class Canvas:
             shadow_top = cv2.max(shadow_top, cv2.subtract(moved, np.array([reach_px * drop_per_px])))
         shadow = cv2.GaussianBlur(cv2.compare(shadow_top, height, cv2.CMP_GT), (5, 5), 1.7 - self._sunshine)
         gloom = cv2.convertScaleAbs(cv2.subtract(cv2.blur(height, (9, 9)), height), alpha=12)
-        return cv2.addWeighted(shadow, -0.12 - 0.4 * self._sunshine, gloom, -0.24, 255)
+        return cv2.addWeighted(shadow, -0.18 - 0.42 * self._sunshine, gloom, -0.26, 255)
 
     def _noise(self, slope: float, finest_m: float) -> Array:
         """A seamless tile of unit variance, whose amplitude falls with frequency to the power `slope`."""

@@ -17,7 +17,7 @@ TURF = Surface(0, 0.4, 0.45, 0.15)
 _LEAVES: dict[str, Rgb] = {"dark-green": (56, 84, 46), "green": (84, 118, 48), "dark-red": (104, 52, 54)}
 _WATERS: tuple[tuple[str, Rgb], ...] = (
     ("dark-green", (54, 78, 66)), ("green", (84, 112, 90)), ("dark-blue", (48, 72, 96)), ("blue", (72, 110, 138)),
-    ("brown", (118, 110, 84)),
+    ("brown", (96, 98, 78)),
 )  # fmt: skip
 _FIELDS: tuple[tuple[str, Rgb, Rgb, float, tuple[str, ...]], ...] = (
     # colour, ground, rows, row spacing in metres, names
@@ -25,7 +25,7 @@ _FIELDS: tuple[tuple[str, Rgb, Rgb, float, tuple[str, ...]], ...] = (
     ("green", (104, 130, 84), (88, 124, 58), 0.9, ("rice paddy", "paddy field", "green paddy")),
     ("green+brown", (136, 118, 90), (70, 108, 50), 1.8, ("field of crop rows", "vegetable plot", "striped field")),
     ("green", (96, 134, 46), (84, 120, 42), 2.4, ("green field", "crop field", "bright green field")),
-    ("yellow", (186, 168, 92), (168, 150, 80), 2.0, ("yellow field", "wheat field", "golden field")),
+    ("yellow", (178, 164, 100), (162, 148, 88), 2.0, ("yellow field", "wheat field", "golden field")),
     ("beige", (176, 160, 126), (156, 140, 108), 1.5, ("dry field", "stubble field", "harvested field")),
 )
 

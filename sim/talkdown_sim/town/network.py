@@ -78,7 +78,7 @@ class Network:
         river_gap = (0, rng.choice([-1, 1]))
         railway_gap = (1, rng.choice([-2, -1, -1, 1, 1, 2])) if rng.random() < 0.75 else (0, -river_gap[1])
         self._gaps = {
-            gap: kind for gap, kind in ((river_gap, "river"), (railway_gap, "railway")) if rng.random() < 0.95
+            gap: kind for gap, kind in ((river_gap, "river"), (railway_gap, "railway")) if rng.random() < 0.98
         }
         self._reach_m = size_m * 0.71 + 80
         self._lines = self._grid_lines(0), self._grid_lines(1)

@@ -65,7 +65,7 @@ def any_colour(rng: Random, weights: dict[str, float]) -> Colour:
 
 def vary(rng: Random, rgb: Rgb, amount: float = 0.1) -> Rgb:
     red, green, blue = shade(rgb, 1 + rng.uniform(-amount, amount))
-    tint = amount * 35
+    tint = min(amount, 0.12) * 30
     return red + rng.uniform(-tint, tint), green + rng.uniform(-tint, tint) / 2, blue + rng.uniform(-tint, tint)
 
 

@@ -111,9 +111,11 @@ def _crossings(site: Site, way: Way, barrier: Way, rgb: Rgb) -> list[Polygon]:
         span = box_on(way.line, along_m, barrier.width_m + 2 * barrier.verge_m + 2, way.width_m + 2.5)
         bridged = barrier.kind == "river" or way.kind == "highway"
         if bridged:
-            site.canvas.fill(span, vary(site.rng, (188, 186, 180)), _PAVING._replace(height_m=4))
+            site.canvas.fill(span, vary(site.rng, (188, 186, 180)), _PAVING)
             site.canvas.fill(span.part(0, 0, span.length + 0.6, way.width_m), shade(rgb, site.rng.uniform(1, 1.2)))
-            site.canvas.lines(span.corners.reshape(2, 2, 2), WHITE)
+            for side in (-1, 1):
+                parapet = span.part(0, side * (span.width / 2 - 0.2), span.length, 0.3)
+                site.canvas.fill(parapet, shade(WHITE, 0.92), Surface(2.5))
             noun = "railway bridge" if way.kind == "railway" else site.either("bridge", "road bridge")
             site.label(span, "bridge", "grey", noun, site.either("", f"over the {barrier.kind}"))
         else:
