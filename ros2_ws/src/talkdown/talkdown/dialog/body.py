@@ -15,7 +15,7 @@ _BEHIND_WORDS = ("behind", "back", "backward", "backwards", "rear", "astern", "b
 
 _YOU = r"(?:you|u|yourself|us|me|(?:the )?drone|your (?:current |present )?(?:position|location))\b"
 _NOT_OF_A_THING = rf"(?! of (?!{_YOU}))"
-_SLIGHTLY = r"(?:slight(?:ly)?|a (?:little bit|little|bit|touch|tad)|somewhat)"
+SLIGHTLY = r"(?:slight(?:ly)?|a (?:little bit|little|bit|touch|tad)|somewhat)"
 _TO_THE = r"(?:(?:off |over )?(?:to|on|towards?|at) (?:the |your )?)?"
 _SENSE = r"(?P<side>left|right|port|starboard|(?:anti|counter)?[ -]?clockwise)"
 _AHEAD = rf"(?:(?:straight |dead |directly )?(?:ahead|forwards?)|in ?front)(?: of {_YOU})?"
@@ -94,21 +94,21 @@ BODY_RULES = (
     Rule(
         _SIDES,
         rf"\b(?P<axis>{_AHEAD}|{_BEHIND}|front|back|rear|top|upper|bottom|lower)(?:,? (?:and |but )?|-)(?:just )?"
-        rf"(?P<slightly>{_SLIGHTLY} )?{_TO_THE}(?P<side>left|right)\b(?: of {_PICTURE}|{_NOT_OF_A_THING})"
+        rf"(?P<slightly>{SLIGHTLY} )?{_TO_THE}(?P<side>left|right)\b(?: of {_PICTURE}|{_NOT_OF_A_THING})"
         r"(?! (?:next|there|here|now|away|after|before|behind|beside|by|past|across|at the|on the|in front)\b)",
         _diagonal,
     ),
     Rule(
         _SIDES,
         rf"\b(?P<side>left|right)(?:,? and |[ -](?=front|rear)|(?<=your left) |(?<=your right) )"
-        rf"(?P<slightly>{_SLIGHTLY} )?(?P<axis>{_AHEAD}|behind(?: {_YOU}|{_CLAUSE_END})|back(?:wards?)?|front|rear)\b"
+        rf"(?P<slightly>{SLIGHTLY} )?(?P<axis>{_AHEAD}|behind(?: {_YOU}|{_CLAUSE_END})|back(?:wards?)?|front|rear)\b"
         rf"{_NOT_OF_A_THING}(?! to\b)",
         _diagonal,
     ),
     Rule(("shoulder",), r"\bover your (?P<side>left|right) shoulder", lambda match: _sign(match) * 135.0),
     Rule(
         _SIDES,
-        rf"\b(?:{_SLIGHTLY} {_TO_THE}|(?=(?:left|right) of (?:straight )?(?:ahead|centre|center|your nose)\b))"
+        rf"\b(?:{SLIGHTLY} {_TO_THE}|(?=(?:left|right) of (?:straight )?(?:ahead|centre|center|your nose)\b))"
         rf"(?P<side>left|right)\b(?: of (?:(?:straight )?ahead|centre|center|your nose)\b|{_NOT_OF_A_THING})",
         lambda match: _sign(match) * SLIGHT_DEG,
     ),

@@ -1,8 +1,103 @@
 """From the operator's words to an intent."""
 
-from talkdown.dialog.intents import Intent
+import re
+
+from talkdown import limits
+from talkdown.dialog import replies, topic
+from talkdown.dialog.intents import Command, Control, Describe, ExactMove, Intent, NoMove, NotUnderstood, Seek
+from talkdown.dialog.moves import parse_move, what_is_missing
+from talkdown.dialog.negation import split_negation
+from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP, REQUEST, bare_words, set_phrase
+from talkdown.dialog.spelling import correct_spelling
+from talkdown.dialog.text import normalise
+
+_STOP = Control(Command.STOP)
+_STOP_WORD = rf"(?:{FIRM_STOP}|{MILD_STOP})\b"
+_LEADING_STOPS = re.compile(rf"(?:\W*(?:(?:no|hey|oh|please|drone|ok|okay)\W+){{0,4}}{_STOP_WORD})+")
+_WHERE_TO_STOP = re.compile(
+    r" (?:(?:right|just|directly) )?(?:at|over|above|when|once|by|near|on|in|after|before|next|beside|between|behind|until"
+    r"|short|sign|north|south|east|west|[0-9])"
+)
+_RETRACTION = re.compile(r"\b(?:no|actually|oh)\W+(?:wait|stop|cancel)(?: that| it)?\W*$|\b(?:never ?mind|(?:scratch|cancel|belay) that|abort)\W*$")
+_STOP_AS_A_CLAUSE = re.compile(rf"[,.;!?-] ?(?:please |so )?{_STOP_WORD}(?: now| please)?(?:$|[,.;!])")
+_ANY_STOP = re.compile(rf"(?<!bus )\b(?:{FIRM_STOP})\b")
+_NOT_STOPPING = re.compile(rf"[\w' ]*?(?:n'?t|not|never|no need to) {_STOP_WORD}\W*(?:now|yet|there|here|please)?\W*")
+_LEADING_NO = re.compile(r"^(?:(?:no+|nope|nah) ?[,.!;-]+ ?)+")
+_HAS_A_VERB = re.compile(r"\b(?:go|fly|move|head|climb|descend|turn|rotate|face|rise|drop|ascend|come|nudge)\b")
+_CHAINED_CONTROL = re.compile(r"\b(?:take ?off|land|(?:come|go|return|fly) home)\b")
 
 
 def interpret(text: str, answering: bool = False) -> Intent:
     """Never raises. `answering` says that the navigator has asked a question and waits for the answer."""
-    raise NotImplementedError
+    if len(text) > limits.MAX_TEXT_CHARS or len(plain := normalise(text)) > limits.MAX_TEXT_CHARS:
+        return NotUnderstood(replies.TOO_LONG)
+    if not plain:
+        return NotUnderstood(replies.EMPTY)
+    if set_phrase(plain) == _STOP:  # Before spelling, whose dictionary takes a moment to load.
+        return _STOP
+    plain = correct_spelling(plain)
+    if _RETRACTION.search(plain) and not split_negation(plain)[1]:
+        return _STOP
+    stops = _LEADING_STOPS.match(plain)
+    if stops and not _WHERE_TO_STOP.match(plain, stops.end()):
+        return _after_a_stop(stops[0], plain[stops.end() :], text, answering)
+    return _meaning(plain, text, answering)
+
+
+def _after_a_stop(stop: str, rest: str, text: str, answering: bool) -> Intent:
+    """A new order replaces a stop ("wait, the other one"); a reason does not ("stop, there's a tree")."""
+    if not re.match(r"[,.;:!]| -| (?:and|then|no)\b", rest):
+        return _STOP
+    rest = re.sub(r"^\W*(?:(?:and|then) )*", "", rest)
+    intent = _meaning(rest, text, answering)
+    if isinstance(intent, Seek):
+        corrects = not re.search(FIRM_STOP, stop) and re.match(r"(?:no\W+)?(?:the|not|i meant?)\b", rest)
+        return intent if corrects or topic.is_travel_order(rest) else _STOP
+    return intent if isinstance(intent, Control | ExactMove) and intent != Control(Command.RESUME) else _STOP
+
+
+def _meaning(plain: str, text: str, answering: bool) -> Intent:
+    if order := _whole_order(plain, answering):
+        return order
+    asked, negated = split_negation(plain)
+    if negated:
+        return _despite_negation(asked, negated, text, answering)
+    if _STOP_AS_A_CLAUSE.search(plain) and not topic.is_travel_order(_STOP_AS_A_CLAUSE.sub("", plain)):
+        return _STOP
+    if topic.asks_what_is_visible(plain):
+        return Describe()
+    if topic.names_a_place(plain):
+        return Seek(text)
+    if _ANY_STOP.search(plain):
+        return _STOP
+    if _CHAINED_CONTROL.search(plain) and re.search(r"\b(?:and|then)\b", plain):
+        return NotUnderstood(replies.ONE_AT_A_TIME)
+    if answering and topic.could_be_an_answer(plain):
+        return Seek(text)
+    return NotUnderstood(what_is_missing(plain) or replies.NOT_UNDERSTOOD)
+
+
+def _whole_order(plain: str, answering: bool) -> Intent | None:
+    order = _LEADING_NO.sub("", plain)
+    intent = set_phrase(plain)
+    if intent is None and isinstance(after_no := set_phrase(order), Control):
+        intent = after_no
+    # As an answer, "80 m north" says where the landmark is.
+    if intent is None and (not answering or _HAS_A_VERB.search(order)):
+        intent = parse_move(order)
+    moves = isinstance(intent, Control | ExactMove) and intent != _STOP
+    if moves and "?" in plain and not re.search(rf"\b(?:{REQUEST}|please)\b", plain):
+        return NotUnderstood(replies.ORDER_OR_QUESTION)
+    return intent
+
+
+def _despite_negation(asked: str, negated: list[str], text: str, answering: bool) -> Intent:
+    if set_phrase(asked) == _STOP:
+        return _STOP
+    if topic.names_a_place(asked) or (answering and bare_words(asked) and topic.could_be_an_answer(asked)):
+        return Seek(text)
+    if answering and all(re.match(r"(?:\w+\W+)?(?:it'?s |it is )?not (?:the|that|this)\b", part) for part in negated):
+        return Seek(text)
+    if all(_NOT_STOPPING.fullmatch(part) for part in negated):
+        return NoMove(replies.NOT_STOPPING)
+    return NoMove(replies.WILL_NOT, forbids=True)

@@ -76,6 +76,7 @@ LOOKS = frozenset(vocabulary.COLOURS + vocabulary.SHADES) | _words(
     short shorter shortest wide wider widest narrow narrower narrowest thin skinny tall taller tallest medium sized
     round circular rectangular triangular oblong elongated curved shaped squarish flat pitched roofed lone lonely single
     isolated vacant parked ploughed plowed overgrown dense main twin
+    old new abandoned derelict ruined damaged unfinished industrial residential leafy dry dusty rocky fenced walled open
     """
 )
 CHOICES = _words(
@@ -105,7 +106,7 @@ TRAVEL = _words(
     """
     go going fly flying head heading move moving proceed continue travel navigate turn turning follow following cross
     pass passing passed approach reach reached find locate search look hover visit inspect take bring get come return
-    climb descend ascend rise drop rotate face veer bear
+    climb descend ascend rise drop rotate face veer bear reaching crossing
     """
 )
 _BEARINGS = _words(
@@ -115,7 +116,9 @@ _BEARINGS = _words(
     metre metres meter meters feet foot yards kilometre kilometres kilometer kilometers mile miles altitude height higher
     """
 )
-_CONTROL = _words("stop halt hold wait abort cancel pause freeze resume takeoff launch landing please thanks drone")
+_CONTROL = _words(
+    "stop halt hold wait abort cancel pause freeze resume takeoff launch landing please thanks drone never avoid status"
+)
 FUNCTION_WORDS = _words(
     """
     a an the this that these those it its is are was were be been being has have had do does did will would should can
@@ -128,7 +131,7 @@ FUNCTION_WORDS = _words(
 _SHORT_FORMS = _words(
     """
     ft yd yds km kms mi mtr mtrs klick klicks deg degs hdg nne ene ese sse ssw wsw wnw nnw infront uturn ish lefthand
-    righthand leftward leftwards rightward rightwards rtl rth agl pls plz thx okay nope yep yup nah dont doesnt didnt isnt
+    righthand leftward leftwards rightward rightwards rtl rth agl nw sw ne se pls plz thx okay nope yep yup nah dont doesnt didnt isnt
     cant wont shouldnt mustnt thats whats wheres youre theres lets don doesn didn isn aren wasn shouldn mustn couldn
     wouldn nevermind storey storeys favourite neighbour neighbours neighbouring kerb
     """

@@ -12,6 +12,14 @@ from talkdown.dialog.lexicon import KNOWN_WORDS, RARE_WORDS
 WORD = re.compile(r"[^\W\d_]+")
 
 _TARGETS = sorted(word for word in KNOWN_WORDS - RARE_WORDS if len(word) >= 3)
+_AMERICAN_SPELLINGS = (
+    (re.compile(r"(?<=..)our(?=s?$|ed$|ing|ful|less|hood|ite|abl|er|ly)"), "or"),
+    (re.compile(r"(?:(?<=cent)|(?<=met)|(?<=theat)|(?<=lit)|(?<=fib))re"), "er"),
+    (re.compile(r"(?<=...)is(?=e[sdr]?$|ing$|ation)"), "iz"),
+    (re.compile(r"(?<=..[ea])ll(?=ed$|ing$|ers?$)"), "l"),
+    (re.compile(r"^grey"), "gray"),
+)
+"""The dictionary has no British spellings."""
 _TWO_EDITS_FROM_LENGTH = 8
 _RIVAL_FREQUENCY_RATIO = 20
 
@@ -22,7 +30,7 @@ def correct_spelling(text: str) -> str:
 
 
 def is_word(word: str) -> bool:
-    return word in KNOWN_WORDS or word in _english()
+    return word in KNOWN_WORDS or word in _english() or _american(word) in _english()
 
 
 @lru_cache(maxsize=50_000)
@@ -37,7 +45,7 @@ def correct_word(word: str) -> str:
         return word
     lowest = min(costs.values())
     best, *tied = sorted((target for target in costs if costs[target] == lowest), key=len)
-    if any(not other.startswith(best) for other in tied) or _has_rival(word, best):
+    if any(not _american(other).startswith(_american(best)) for other in tied) or _has_rival(word, best):
         return word
     # Short words lie so close together that only the commonest slips can be trusted.
     return best if len(word) > 3 or _is_common_slip(word, best) else word
@@ -47,6 +55,12 @@ def _correct_match(match: re.Match[str]) -> str:
     lower = match[0].lower()
     corrected = correct_word(lower)
     return match[0] if corrected == lower else corrected
+
+
+def _american(word: str) -> str:
+    for british, american in _AMERICAN_SPELLINGS:
+        word = british.sub(american, word)
+    return word
 
 
 def _cost(typo: str, word: str) -> tuple[int, bool]:

@@ -1,0 +1,42 @@
+"""What the drone says of directions, and of turns that it does not act on."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from talkdown import frames, limits
+
+_COMPASS_NAMES = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+
+EMPTY = 'The instruction is empty. Name a landmark, or give a move such as "80 m north".'
+TOO_LONG = f"The instruction is longer than the limit of {limits.MAX_TEXT_CHARS} characters."
+NOT_UNDERSTOOD = 'I did not understand that. Name a landmark, or give a move such as "80 m north".'
+NO_UNIT = 'That number has no unit that I know. Use metres, feet, yards, kilometres or miles, as in "80 m north".'
+NO_DIRECTION = 'Which way? Give a direction with the distance, as in "80 m north".'
+NO_DISTANCE = 'How far? Give a distance or a landmark with the direction, as in "80 m north".'
+NO_HEIGHT = 'How far up or down? Say, for example, "climb 10 m" or "descend to 40 m".'
+NO_SIDE = 'Which way should I turn? Say, for example, "turn left 90 degrees" or "face east".'
+NEGATIVE_DISTANCE = 'A distance cannot be negative. Name the opposite direction instead, as in "80 m south".'
+TOO_FAR = "That distance is far beyond my range."
+UNCLEAR_MOVE = 'I understood only part of that move. Say it like "100 m north, then climb 10 m".'
+ONE_AT_A_TIME = 'Give "take off", "land" and "come home" in a turn of their own.'
+ORDER_OR_QUESTION = "That reads as a question. If it is an order, say it without the question mark."
+
+WILL_NOT = "Understood, I will not. Tell me what to do instead."
+NOT_STOPPING = "Understood, nothing changes."
+WELCOME = "You are welcome."
+LISTENING = "Listening. Where should I go?"
+NOTED = "Noted."
+HELP = 'Name a landmark ("the red roof at 2 o\'clock"), give a move ("80 m north"), or say stop, land or come home.'
+
+
+def compass_name(bearing_deg: float) -> str:
+    """The nearest of the eight points, such as "north-east"."""
+    return _COMPASS_NAMES[math.floor(bearing_deg / 45 + 0.5) % 8]
+
+
+def offset_words(en: ArrayLike) -> str:
+    """For example "112 m east", from metres east and north."""
+    east_m, north_m = np.asarray(en, float)
+    return f"{math.hypot(east_m, north_m):.0f} m {compass_name(float(frames.bearing_deg(en)))}"
