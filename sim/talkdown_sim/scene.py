@@ -10,8 +10,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import rasterio
-from pyproj import Transformer
-from pyproj.exceptions import ProjError
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
@@ -19,6 +17,7 @@ from rasterio.windows import Window
 from talkdown.arrays import Array, Image
 from talkdown.errors import InputError
 from talkdown.frames import LocalFrame
+from talkdown_sim.georeference import Georeference
 
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 _SIGHT_M = 20_000.0
@@ -36,16 +35,8 @@ class Scene:
         self.path = path
         self._raster = raster
         self._lock = threading.Lock()
-        if raster.count == 0 or raster.transform.is_identity or raster.transform.is_degenerate:
-            raise InputError(f"scene {path} has no coordinates: it must be a GeoTIFF, or have a world file beside it")
-        self._map_from_lon_lat = Transformer.from_crs("EPSG:4326", _crs(path, raster), always_xy=True)
-        # GDAL counts from a pixel's corner, and OpenCV from its centre.
-        self._pixel_from_map = np.linalg.inv(np.reshape(raster.transform[:9], (3, 3)))[:2] - [[0, 0, 0.5], [0, 0, 0.5]]
-        self._middle_map = np.reshape(raster.transform[:6], (2, 3)) @ [raster.width / 2, raster.height / 2, 1]
-        lon, lat = self._map_from_lon_lat.transform(*self._middle_map, direction="INVERSE")
-        if not (abs(lat) <= 90 and math.isfinite(lon)):
-            raise InputError(f"scene {path} has coordinates that are not on the Earth")
-        self.centre: tuple[float, float] = (lat, (lon + 180) % 360 - 180)
+        self._georeference = Georeference(path, raster)
+        self.centre = self._georeference.centre
 
         colours = raster.colorinterp
         if set(_RGB) <= set(colours):
@@ -59,8 +50,7 @@ class Scene:
             self._palette[list(entries)] = [entry[:3] for entry in entries.values()]
         self._masked = MaskFlags.all_valid not in raster.mask_flag_enums[0]
         self._white = None if raster.dtypes[0] == "uint8" or self._palette is not None else self._white_level()
-        # A file that was cut short fails here, and not in the middle of a flight.
-        self._read(Window(raster.width - 1, raster.height - 1, 1, 1), 1, 1)
+        self._check_whole()
 
     @classmethod
     def open(cls, path: Path | str) -> "Scene":
@@ -70,14 +60,11 @@ class Scene:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", NotGeoreferencedWarning)
-                raster = rasterio.open(path.resolve())
+                raster = rasterio.open(path.absolute())
         except RasterioError as error:
             raise InputError(f"scene {path} is not a readable image") from error
         try:
             return cls(path, raster)
-        except ProjError as error:
-            raster.close()
-            raise InputError(f"scene {path} has a projection that cannot be related to the Earth") from error
         except BaseException:
             raster.close()
             raise
@@ -94,7 +81,7 @@ class Scene:
 
     def contains(self, lat: float, lon: float) -> bool:
         """Whether there is imagery at a place: it is within the file, and not in a no-data area."""
-        column, row = np.floor(self._pixels(np.array([[lat, lon]]))[0] + 0.5)
+        column, row = np.floor(self._georeference.pixels(np.array([[lat, lon]]))[0] + 0.5)
         if not (0 <= column < self._raster.width and 0 <= row < self._raster.height):
             return False
         valid = self._read(Window(int(column), int(row), 1, 1), 1, 1)[1]
@@ -111,7 +98,7 @@ class Scene:
         seen = _clip(corners, sight @ en_from_pixel) if np.isfinite(en_from_pixel).all() else corners[:0]
         if len(seen) < 3:
             return black
-        source_from_view = self._pixel_from_en(origin) @ en_from_pixel
+        source_from_view = self._georeference.pixel_from_en(origin) @ en_from_pixel
         if not np.isfinite(source_from_view).all():
             return black
         size = np.array([self._raster.width, self._raster.height])
@@ -145,19 +132,14 @@ class Scene:
             view = cv2.copyTo(view, shown, black)
         return np.asarray(view, np.uint8)
 
-    def _pixels(self, lat_lon: Array) -> Array:
-        """The (column, row) of places, shape (n, 2); NaN where the projection does not reach."""
-        x, y = self._map_from_lon_lat.transform(lat_lon[:, 1], lat_lon[:, 0])
-        on_map = np.column_stack([x, y, np.ones_like(x)])
-        on_map[~np.isfinite(on_map)] = np.nan
-        if self._raster.crs is None or self._raster.crs.is_geographic:  # longitudes may run past 180
-            on_map[:, 0] -= 360 * np.rint((on_map[:, 0] - self._middle_map[0]) / 360)
-        return on_map @ self._pixel_from_map.T
-
-    def _pixel_from_en(self, origin: LocalFrame) -> Array:
-        """The projection, linearised at `origin`. That takes in its scale and its turn from true north."""
-        here, east, west, north, south = self._pixels(origin.to_lat_lon([[0, 0], [50, 0], [-50, 0], [0, 50], [0, -50]]))
-        return np.vstack([np.column_stack([(east - west) / 100, (north - south) / 100, here]), [0, 0, 1]])
+    def _check_whole(self) -> None:
+        """Reads the last pixel of each level, so that a file cut short fails now and not during a flight."""
+        raster = self._raster
+        for factor in (1, *raster.overviews(1)):
+            width, height = min(factor, raster.width), min(factor, raster.height)
+            corner = Window(raster.width - width, raster.height - height, width, height)
+            with self._reading():
+                raster.read(window=corner, out_shape=(raster.count, 1, 1), masked=True)
 
     def _white_level(self) -> float:
         """Deep images seldom fill their range, so take white from samples spread over the scene."""
@@ -200,13 +182,6 @@ class Scene:
                 yield
         except RasterioError as error:
             raise InputError(f"scene {self.path} is damaged or cut short") from error
-
-
-def _crs(path: Path, raster: rasterio.DatasetReader) -> str:
-    """A world file names no projection: that comes from a `.prj` file, or else is plain degrees."""
-    if raster.crs is not None:
-        return raster.crs.to_wkt()
-    raise InputError(f"scene {path} names no projection")
 
 
 def _clip(polygon: Array, half_planes: Array) -> Array:
