@@ -11,3 +11,9 @@ For another process, which opens `Link.open("udpin:127.0.0.1:14540", lockstep=Tr
 
     serve(vehicle, 14540, stop_event, speed=None)  # blocks; speed 1.0 is real time, None is lockstep
 """
+
+from talkdown_sim.vehicle.faults import Faults
+from talkdown_sim.vehicle.server import serve
+from talkdown_sim.vehicle.vehicle import Vehicle
+
+__all__ = ["Faults", "Vehicle", "serve"]

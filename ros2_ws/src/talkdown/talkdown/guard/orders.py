@@ -100,3 +100,9 @@ class Ticket:
     @property
     def active(self) -> bool:
         return self.status is Status.ACTIVE
+
+    def end(self, status: Status, objection: Objection | None = None) -> None:
+        """For the guard alone."""
+        if objection:
+            self.cause, self.message = objection.cause, str(objection)
+        self.status = status

@@ -1,0 +1,143 @@
+"""What the autopilot has reported. Times are on the link's clock."""
+
+import math
+from dataclasses import dataclass
+
+from talkdown.autopilot.protocol import UNITS_PER_DEG, Message, Mode, Place, mavlink
+from talkdown.frames import Pose
+
+_NOT_AIRCRAFT = {
+    mavlink.MAV_TYPE_GCS,
+    mavlink.MAV_TYPE_ANTENNA_TRACKER,
+    mavlink.MAV_TYPE_ONBOARD_CONTROLLER,
+    mavlink.MAV_TYPE_GIMBAL,
+    mavlink.MAV_TYPE_ADSB,
+    mavlink.MAV_TYPE_CAMERA,
+}
+_UNKNOWN_HEADING = 2**16 - 1
+_RESTART_S = 5.0
+"""A boot time that goes back by more than this is a restart; by less, a message out of order."""
+_LIFTED_M = 0.5
+
+
+@dataclass(frozen=True)
+class Identity:
+    system: int
+    component: int
+    autopilot: int
+    """MAV_AUTOPILOT"""
+    airframe: int
+    """MAV_TYPE"""
+
+
+@dataclass(frozen=True)
+class Position:
+    pose: Pose
+    place: Place
+    speed_m_s: float
+    stamp_s: float
+    """When it was measured, however long it then waited in a queue."""
+
+
+class Telemetry:
+    def __init__(self) -> None:
+        self.identity: Identity | None = None
+        self.heard_s = self.heartbeat_s = self.gps_s = self.target_s = -math.inf
+        self.mode = Mode.OTHER
+        self.armed = False
+        self.failsafe = False
+        self.landed_state = mavlink.MAV_LANDED_STATE_UNDEFINED
+        self.position: Position | None = None
+        self.home: Place | None = None
+        self.target: Place | None = None
+        """Where PX4 is really flying to: the only proof that it obeyed a reposition."""
+        self.gps_fix_type = mavlink.GPS_FIX_TYPE_NO_GPS
+        self.estimate_valid = True
+        self.battery_percent: int | None = None
+        self.restarts = 0
+        self._attitude_deg = (0.0, 0.0, 0.0)
+        self._boot_s = -math.inf
+        self._booted_at_s = math.inf
+        self._synchronised = False
+        self._drained_s = -math.inf
+
+    @property
+    def airborne(self) -> bool:
+        if self.landed_state == mavlink.MAV_LANDED_STATE_TAKEOFF:  # reported from spool-up, seconds before lift-off
+            return self.armed and self.position is not None and self.position.pose.height_m > _LIFTED_M
+        return self.armed and self.landed_state in (mavlink.MAV_LANDED_STATE_IN_AIR, mavlink.MAV_LANDED_STATE_LANDING)
+
+    def absorb(self, messages: list[Message], now_s: float) -> list[Message]:
+        """Takes everything received since the last call, and returns what of it came from the autopilot."""
+        own = [message for message in messages if self._from_autopilot(message)]
+        for message in own:
+            self.heard_s = now_s
+            self._read(message, now_s)
+        self._drained_s = now_s
+        return own
+
+    def _from_autopilot(self, message: Message) -> bool:
+        talker = message.get_srcSystem(), message.get_srcComponent()
+        if (
+            self.identity is None
+            and message.get_type() == "HEARTBEAT"
+            and talker[1] == mavlink.MAV_COMP_ID_AUTOPILOT1
+            and message.autopilot != mavlink.MAV_AUTOPILOT_INVALID
+            and message.type not in _NOT_AIRCRAFT
+        ):
+            self.identity = Identity(*talker, message.autopilot, message.type)
+        return self.identity is not None and talker == (self.identity.system, self.identity.component)
+
+    def _read(self, message: Message, now_s: float) -> None:
+        match message.get_type():
+            case "HEARTBEAT":
+                self.heartbeat_s = now_s
+                self.mode = Mode(message.custom_mode)
+                self.armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+                self.failsafe = message.system_status in (mavlink.MAV_STATE_CRITICAL, mavlink.MAV_STATE_EMERGENCY)
+            case "GLOBAL_POSITION_INT":
+                self._read_position(message, now_s)
+            case "ATTITUDE" if math.isfinite(message.roll + message.pitch + message.yaw):
+                self._attitude_deg = math.degrees(message.roll), math.degrees(message.pitch), math.degrees(message.yaw)
+            case "POSITION_TARGET_GLOBAL_INT":
+                self.target, self.target_s = _place(message.lat_int, message.lon_int, message.alt), now_s
+            case "HOME_POSITION":
+                self.home = _place(message.latitude, message.longitude, message.altitude / 1000)
+            case "EXTENDED_SYS_STATE":
+                self.landed_state = message.landed_state
+            case "GPS_RAW_INT":
+                self.gps_fix_type, self.gps_s = message.fix_type, now_s
+            case "ESTIMATOR_STATUS":
+                self.estimate_valid = bool(message.flags & mavlink.ESTIMATOR_POS_HORIZ_ABS)
+            case "SYS_STATUS":
+                self.battery_percent = message.battery_remaining if message.battery_remaining >= 0 else None
+            case "TIMESYNC" if message.tc1 != 0 and 0 <= now_s - message.ts1 / 1e9 + 1e-6 < _RESTART_S:
+                # PX4 read its clock (tc1) after we read ours (ts1), so stamps err on the old side.
+                self._booted_at_s, self._synchronised = (message.ts1 - message.tc1) / 1e9, True
+
+    def _read_position(self, message: Message, now_s: float) -> None:
+        boot_s = message.time_boot_ms / 1000
+        if boot_s < self._boot_s - _RESTART_S:
+            self.restarts += 1
+            self.position = self.home = self.target = None
+            self._booted_at_s, self._synchronised = math.inf, False
+        elif boot_s <= self._boot_s:
+            return
+        self._boot_s = boot_s
+        if not self._synchronised:  # all that is known is that it came after the queue was last empty
+            self._booted_at_s = max(self._booted_at_s, self._drained_s - boot_s)
+        self._booted_at_s = min(self._booted_at_s, now_s - boot_s)
+
+        if place := _place(message.lat, message.lon, message.alt / 1000):
+            roll_deg, pitch_deg, yaw_deg = self._attitude_deg
+            heading_deg = yaw_deg if message.hdg == _UNKNOWN_HEADING else message.hdg / 100
+            pose = Pose(place.lat, place.lon, message.relative_alt / 1000, heading_deg % 360, roll_deg, pitch_deg)
+            speed_m_s = math.hypot(message.vx, message.vy, message.vz) / 100
+            self.position = Position(pose, place, speed_m_s, min(now_s, boot_s + self._booted_at_s))
+
+
+def _place(lat_units: int, lon_units: int, alt_amsl_m: float) -> Place | None:
+    """Latitude and longitude 0 stand for "no fix yet"."""
+    place = Place(lat_units / UNITS_PER_DEG, lon_units / UNITS_PER_DEG, alt_amsl_m)
+    valid = (lat_units or lon_units) and abs(place.lat) <= 90 and abs(place.lon) <= 180 and math.isfinite(alt_amsl_m)
+    return place if valid else None

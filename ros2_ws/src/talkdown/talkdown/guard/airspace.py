@@ -1,0 +1,137 @@
+"""The envelope laid out round one home: which places are allowed, and the way between them."""
+
+import heapq
+import math
+
+import numpy as np
+import shapely
+
+from talkdown.arrays import Array
+from talkdown.autopilot.protocol import Place
+from talkdown.frames import LocalFrame, Pose, Waypoint
+from talkdown.guard.envelope import Envelope
+from talkdown.guard.fence import outline_en
+from talkdown.guard.orders import Cause, Objection
+
+_HEIGHT_NOISE_M = 0.5
+"""A level move at the floor or the ceiling starts from a measured height, which may lie just beyond it."""
+_RANGE_ROUNDING_M = 0.05
+_CORNER_CLEARANCE_M = 1.5
+"""Beyond the margin, since a corner counts as reached a little before the drone is on it."""
+
+
+class Airspace:
+    def __init__(self, envelope: Envelope, home: Place) -> None:
+        self.home = home
+        self.frame = LocalFrame(home.lat, home.lon)
+        self.zones = envelope.fence.around(self.frame) if envelope.fence else []
+        self._envelope = envelope
+        if self.zones:
+            self._lay_out_fence()
+
+    def allowed_height_m(self, height_m: float) -> float:
+        """Raises Objection."""
+        if not math.isfinite(height_m):
+            raise Objection(Cause.NOT_FINITE, "That height is not a finite number.")
+        allowed_m = self._nearest_height_m(height_m)
+        if abs(allowed_m - height_m) > _HEIGHT_NOISE_M:
+            band = f"{self._envelope.min_height_m:g} to {self._envelope.max_height_m:g} m"
+            raise Objection(Cause.ENVELOPE, f"A height of {height_m:.4g} m is outside the limits of {band}.")
+        return allowed_m
+
+    def route(self, start: Pose, goal: Waypoint) -> list[Place]:
+        """The ends of straight legs, each of which is allowed all along. Raises Objection."""
+        if not all(map(math.isfinite, (goal.lat, goal.lon, goal.heading_deg))):
+            raise Objection(Cause.NOT_FINITE, "That waypoint is not made of finite numbers.")
+        height_m = self.allowed_height_m(goal.height_m)
+        if abs(goal.lat) > 90 or abs(goal.lon) > 180:
+            raise Objection(Cause.ENVELOPE, "That waypoint is not a place on Earth.")
+        goal_en = self.frame.to_en(goal.lat, goal.lon)
+        if (range_m := math.hypot(*goal_en)) > self._envelope.max_range_m + _RANGE_ROUNDING_M:
+            limit = f"the limit of {self._envelope.max_range_m:g} m"
+            raise Objection(Cause.ENVELOPE, f"That is {math.ceil(range_m - 0.01)} m from home, beyond {limit}.")
+        self._check_home()
+        if self.zones and not shapely.intersects_xy(self._clear, *goal_en):
+            margin = f"{self._envelope.fence_margin_m:g} m"
+            raise Objection(Cause.FENCE, f"The fence forbids that place, or runs within {margin} of it.")
+        return self._legs(start, goal_en, height_m)
+
+    def route_home(self, start: Pose) -> list[Place]:
+        """Home is allowed even within the fence's margin. Raises Objection."""
+        self._check_home()
+        return self._legs(start, np.zeros(2), self._nearest_height_m(start.height_m))
+
+    def check_start(self, start: Pose) -> None:
+        """For a take-off. Raises Objection."""
+        self._check_home()
+        if self.zones and not shapely.intersects_xy(self._inside, *self.frame.to_en(start.lat, start.lon)):
+            raise Objection(Cause.FENCE, "The drone is outside the fence or in a keep-out zone.")
+
+    def _check_home(self) -> None:
+        if self._envelope.fence and not self.zones:
+            raise Objection(Cause.FENCE, "The drone's home is outside the fence or in a keep-out zone.")
+
+    def _nearest_height_m(self, height_m: float) -> float:
+        return float(min(max(height_m, self._envelope.min_height_m), self._envelope.max_height_m))
+
+    def _lay_out_fence(self) -> None:
+        self._inside = shapely.Point(0, 0).buffer(10 * self._envelope.max_range_m)
+        for zone in self.zones:
+            combine = shapely.intersection if zone.keep_in else shapely.difference
+            self._inside = combine(self._inside, outline_en(zone, self.frame))
+        self._clear = self._inside.buffer(-self._envelope.fence_margin_m)
+        shapely.prepare(self._clear)
+        inset_m = self._envelope.fence_margin_m + _CORNER_CLEARANCE_M
+        self._core = self._inside.buffer(-inset_m, join_style="mitre", mitre_limit=2)
+        corners_en = np.unique(shapely.get_coordinates(self._core), axis=0)
+        self._corners_en = corners_en[np.hypot(*corners_en.T) <= self._envelope.max_range_m]
+        self._core &= shapely.Point(0, 0).buffer(self._envelope.max_range_m)
+
+    def _legs(self, start: Pose, goal_en: Array, height_m: float) -> list[Place]:
+        start_en = self.frame.to_en(start.lat, start.lon)
+        path_en = [goal_en]
+        if self.zones and math.dist(start_en, goal_en) > _CORNER_CLEARANCE_M:
+            way_in, way_out = self._way_to_clear_air(start_en), self._way_to_clear_air(goal_en)
+            path_en = [*way_in[1:], *self._shortest_path(way_in[-1], way_out[-1]), *way_out[:-1]]
+        if start.height_m < self._envelope.min_height_m - 2 * _HEIGHT_NOISE_M:
+            path_en.insert(0, start_en)  # climb clear of trees and roofs before moving
+        return [
+            Place(lat, lon, self.home.alt_amsl_m + height_m) for lat, lon in self.frame.to_lat_lon(path_en).tolist()
+        ]
+
+    def _way_to_clear_air(self, point_en: Array) -> list[Array]:
+        """The point, then the nearest clear one if it lies in the margin or a pilot has left it outside."""
+        point = shapely.Point(point_en)
+        if self._clear.intersects(point):
+            return [point_en]
+        step = shapely.shortest_line(point, self._core)
+        if step is None or (self._inside.contains(point) and not self._inside.covers(step)):
+            raise _no_way()
+        return list(shapely.get_coordinates(step))
+
+    def _shortest_path(self, start_en: Array, goal_en: Array) -> list[Array]:
+        """A* over the corners that can see each other. The path leaves out its start."""
+        if math.dist(start_en, goal_en) < _RANGE_ROUNDING_M:
+            return [goal_en]
+        points_en = np.vstack([start_en, goal_en, self._corners_en])
+        to_goal_m = np.hypot(*(points_en - goal_en).T)
+        flown_m = np.full(len(points_en), np.inf)
+        flown_m[0] = 0
+        queue: list[tuple[float, int, tuple[int, ...]]] = [(to_goal_m[0], 0, ())]
+        while queue:
+            estimate_m, here, path = heapq.heappop(queue)
+            if here == 1:
+                return list(points_en[list(path)])
+            if estimate_m > flown_m[here] + to_goal_m[here]:
+                continue
+            via_here_m = flown_m[here] + np.hypot(*(points_en - points_en[here]).T)
+            nearer = np.flatnonzero(via_here_m < flown_m)
+            legs = shapely.linestrings(np.stack(np.broadcast_arrays(points_en[here], points_en[nearer]), axis=1))
+            for there in nearer[shapely.covers(self._clear, legs)]:
+                flown_m[there] = via_here_m[there]
+                heapq.heappush(queue, (flown_m[there] + to_goal_m[there], there, (*path, there)))
+        raise _no_way()
+
+
+def _no_way() -> Objection:
+    return Objection(Cause.FENCE, "The fence leaves no way there.")
