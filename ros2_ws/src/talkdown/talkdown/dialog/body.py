@@ -8,6 +8,8 @@ from talkdown.dialog.mentions import Rule, follows
 from talkdown.dialog.numbers import NUMBER, NUMBER_START, number_value
 
 SLIGHT_DEG = 30.0
+BACK_UP = r"(?<!go )(?<!fly )(?<!come )(?<!move )(?<!climb )back up"
+"""To reverse; "go back up" is a climb."""
 _SIDES = ("left", "right", "port", "starboard")
 _SIDE_WORDS = (*_SIDES, *(side + end for side in _SIDES[:2] for end in ("most", "ward", "wards", "hand")))
 _AHEAD_WORDS = ("ahead", "forward", "forwards", "front", "infront", "straight", "top", "upper", "nose", "onward")
@@ -133,7 +135,7 @@ BODY_RULES = (
         _BEHIND_WORDS,
         rf"\b(?:(?:straight |directly )?(?:behind(?: {_YOU}|{_CLAUSE_END})|backwards?|astern)"
         rf"|your (?:back|rear)|to the rear{_NOT_OF_A_THING}|bottom of {_PICTURE}|^reverse"
-        r"|back(?: up)?(?= (?:by |about )?[0-9]))\b",
+        rf"|(?:{BACK_UP}|back)(?= (?:by |about )?[0-9]))\b",
         lambda _: 180.0,
     ),
     Rule(

@@ -17,17 +17,14 @@ _NO_NOUN_NEXT = (
     r"| [0-9]{2})"
 )
 _CLOCK_WORDS = ("clock", "oclock", "oc", "am", "pm", "p", "your")
-_PARTS = re.compile(rf"(?P<hour>{_HOUR})(?P<minutes>{_MINUTES})?")
 _LEADS_TO_AN_HOUR = re.compile(r"\b(?:your|our|at|towards?)(?: about| around| roughly)? $")
 _LEADS_TO_HOURS = re.compile(r"\b(?:direction(?: of| is)?|towards?|turn|at|your) $")
 _PAST = {"half past": 0.5, "quarter past": 0.25, "quarter to": -0.25}
 
 
 def _hours(time: str) -> float:
-    parts = _PARTS.fullmatch(time)
-    assert parts
-    minutes = (parts["minutes"] or "0").lstrip(":. -")
-    return number_value(parts["hour"]) + (0.5 if minutes in ("5", "and a half") else number_value(minutes) / 60)
+    hour, minutes, *_ = [*re.split("[:. -]", time, maxsplit=1), "0"]
+    return number_value(hour) + (0.5 if minutes in ("5", "and a half") else number_value(minutes) / 60)
 
 
 def _degrees(hours: float) -> float:
@@ -60,7 +57,8 @@ def _between(match: re.Match[str]) -> float | None:
 CLOCK_RULES = (
     Rule(
         _CLOCK_WORDS,
-        rf"{_START}(?P<between>between (?P<your>your )?)?(?P<first>{_TIME}){_OCLOCK}?(?P<joint> ?[-/] ?| or | to | and )"
+        rf"{_START}(?P<between>between (?P<your>your )?)?(?P<first>{_TIME}){_OCLOCK}?"
+        r"(?P<joint> ?[-/] ?| or | to | and )"
         rf"(?:your )?(?P<time>{_TIME})(?:(?P<oclock>{_OCLOCK})|{_NO_NOUN_NEXT})",
         _between,
     ),

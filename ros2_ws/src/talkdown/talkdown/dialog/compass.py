@@ -51,7 +51,8 @@ COMPASS_RULES = (
     Rule(
         ("bearing", "heading", "hdg", "course", "azimuth"),
         rf"\b(?:bearing|heading|hdg|course|azimuth)(?: of| is| to|:)? ?{_BEARING}(?:{DEGREES}(?: true)?|(?! ?°| deg))"
-        rf"(?![ -]?(?:{UNIT}|o\b|'|o?clock|[ap]m\b|hundred|{DIGIT_WORD}\b|blocks?\b)| (?:to (?:the|your) )?(?:left|right))",
+        rf"(?![ -]?(?:{UNIT}|o\b|'|o?clock|[ap]m\b|hundred|{DIGIT_WORD}\b|blocks?\b)| (?:to (?:the|your) )?"
+        r"(?:left|right))",
         _numbered,
     ),
     Rule(

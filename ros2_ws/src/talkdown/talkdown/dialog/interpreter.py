@@ -3,11 +3,11 @@
 import re
 
 from talkdown import limits
-from talkdown.dialog import replies, topic
+from talkdown.dialog import lexicon, replies, topic
 from talkdown.dialog.intents import Command, Control, Describe, ExactMove, Intent, NoMove, NotUnderstood, Seek
 from talkdown.dialog.moves import parse_move, what_is_missing
-from talkdown.dialog.negation import split_negation
-from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP, REQUEST, bare_words, set_phrase
+from talkdown.dialog.negation import Negation, split_negation
+from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP, REQUEST, set_phrase
 from talkdown.dialog.spelling import correct_spelling
 from talkdown.dialog.text import normalise
 
@@ -15,10 +15,14 @@ _STOP = Control(Command.STOP)
 _STOP_WORD = rf"(?:{FIRM_STOP}|{MILD_STOP})\b"
 _LEADING_STOPS = re.compile(rf"(?:\W*(?:(?:no|hey|oh|please|drone|ok|okay)\W+){{0,4}}{_STOP_WORD})+")
 _WHERE_TO_STOP = re.compile(
-    r" (?:(?:right|just|directly) )?(?:at|over|above|when|once|by|near|on|in|after|before|next|beside|between|behind|until"
-    r"|short|sign|north|south|east|west|[0-9])"
+    r" (?!before (?:you|it) (?!reach|get to))(?:(?:right|just|directly|exactly|somewhere|a bit|a little) )?"
+    r"(?:(?:at|when|where|once|by|near|on|in|next|until|short|halfway|about|sign"
+    rf"|{'|'.join(sorted(lexicon.RELATIONS | lexicon.COMPASS_WORDS))})\b|[0-9])"
 )
-_RETRACTION = re.compile(r"\b(?:no|actually|oh)\W+(?:wait|stop|cancel)(?: that| it)?\W*$|\b(?:never ?mind|(?:scratch|cancel|belay) that|abort)\W*$")
+_RETRACTION = re.compile(
+    r"\b(?:no|actually|oh)\W+(?:wait|stop|cancel)(?: that| it)?\W*$|\b"
+    r"(?:never ?mind|(?:scratch|cancel|belay) that|abort)\W*$"
+)
 _STOP_AS_A_CLAUSE = re.compile(rf"[,.;!?-] ?(?:please |so )?{_STOP_WORD}(?: now| please)?(?:$|[,.;!])")
 _ANY_STOP = re.compile(rf"(?<!bus )\b(?:{FIRM_STOP})\b")
 _NOT_STOPPING = re.compile(rf"[\w' ]*?(?:n'?t|not|never|no need to) {_STOP_WORD}\W*(?:now|yet|there|here|please)?\W*")
@@ -36,7 +40,7 @@ def interpret(text: str, answering: bool = False) -> Intent:
     if set_phrase(plain) == _STOP:  # Before spelling, whose dictionary takes a moment to load.
         return _STOP
     plain = correct_spelling(plain)
-    if _RETRACTION.search(plain) and not split_negation(plain)[1]:
+    if _RETRACTION.search(plain) and not split_negation(plain):
         return _STOP
     stops = _LEADING_STOPS.match(plain)
     if stops and not _WHERE_TO_STOP.match(plain, stops.end()):
@@ -59,9 +63,8 @@ def _after_a_stop(stop: str, rest: str, text: str, answering: bool) -> Intent:
 def _meaning(plain: str, text: str, answering: bool) -> Intent:
     if order := _whole_order(plain, answering):
         return order
-    asked, negated = split_negation(plain)
-    if negated:
-        return _despite_negation(asked, negated, text, answering)
+    if negation := split_negation(plain):
+        return _despite_negation(negation, text, answering)
     if _STOP_AS_A_CLAUSE.search(plain) and not topic.is_travel_order(_STOP_AS_A_CLAUSE.sub("", plain)):
         return _STOP
     if topic.asks_what_is_visible(plain):
@@ -91,13 +94,15 @@ def _whole_order(plain: str, answering: bool) -> Intent | None:
     return intent
 
 
-def _despite_negation(asked: str, negated: list[str], text: str, answering: bool) -> Intent:
-    if set_phrase(asked) == _STOP:
+def _despite_negation(negation: Negation, text: str, answering: bool) -> Intent:
+    if set_phrase(negation.asked) == _STOP:
         return _STOP
-    if topic.names_a_place(asked) or (answering and bare_words(asked) and topic.could_be_an_answer(asked)):
+    if negation.forbids:
+        wants_a_place = topic.asks_for_a_place(negation.asked)
+    else:  # "Not the red one" picks the other of two, but says nothing of where to go unless the drone has asked.
+        wants_a_place = topic.names_a_place(negation.asked) or (answering and topic.could_be_an_answer(normalise(text)))
+    if wants_a_place:
         return Seek(text)
-    if answering and all(re.match(r"(?:\w+\W+)?(?:it'?s |it is )?not (?:the|that|this)\b", part) for part in negated):
-        return Seek(text)
-    if all(_NOT_STOPPING.fullmatch(part) for part in negated):
+    if all(_NOT_STOPPING.fullmatch(part) for part in negation.parts):
         return NoMove(replies.NOT_STOPPING)
     return NoMove(replies.WILL_NOT, forbids=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from talkdown.dialog import replies
-from talkdown.dialog.body import SLIGHT_DEG, SLIGHTLY
+from talkdown.dialog.body import BACK_UP, SLIGHT_DEG, SLIGHTLY
 from talkdown.dialog.compass import DEGREES
 from talkdown.dialog.cues import Direction, Distance, Kind, find_directions, find_distances
 from talkdown.dialog.intents import Command, Control, ExactMove, NotUnderstood, Step
@@ -27,25 +27,35 @@ _GLUE = (
     r"|towards?|the|your|in|on|a|due|direction|of|distance|straight|directly|over|off|side|only|some"
     r"|from (?:here|there|(?:your )?(?:current |present )?(?:position|location))) )*"
 )
-_AFTERWORD = r"(?:(?:direction|side|more|further|farther|again|ish|of here|from here|from there|from your (?:current )?position) )*"
-_WAY = r"(?:at (?:about |around |your |the )*)?(?P<way>@[0-9]+|back(?: up)?) "
+_AFTERWORD = (
+    r"(?:(?:direction|side|more|further|farther|again|ish|of here|from here|from there"
+    r"|from your (?:current )?position) )*"
+)
+_WAY = rf"(?:at (?:about |around |your |the )*)?(?P<way>@[0-9]+|{BACK_UP}|back) "
 _LENGTH = r"(?P<length>#[0-9]+) "
 _LITTLE = rf"(?:(?:{SLIGHTLY}|a tiny bit|a smidge|a hair|little|bit) )"
 _UP = r"climb|ascend|rise|gain|up|upwards?|higher|raise|increase"
 _DOWN = r"descend|drop|sink|lose|down|downwards?|lower|reduce|decrease"
-_VERTICAL = rf"{_GO}?(?:straight |back )?(?P<sense>{_UP}|{_DOWN}) (?:back )?(?:(?:up|down|higher|lower) )?(?:(?:your |the )?(?:height|altitude) )?"
+_VERTICAL = (
+    rf"{_GO}?(?:straight |back )?(?P<sense>{_UP}|{_DOWN}) (?:back )?(?:(?:up|down|higher|lower) )?"
+    r"(?:(?:your |the )?(?:height|altitude) )?"
+)
 _LEVEL = r"(?:(?:a|an|the|your) )?(?:height|altitude) (?:(?:of|to) )?"
 _HIGH = r"(?:(?:high|up|agl|(?:of |in )?(?:height|altitude)|above (?:the )?ground(?: level)?) )"
 _ABOUT = r"(?:(?:about|around|roughly|exactly) )?"
-_TURN = r"(?:(?:turn|rotate|yaw|spin|pivot|face|point|look|(?:turn|rotate) to face|(?:make|take|do) a|(?:set|change) (?=@)) ?)"
+_TURN = (
+    r"(?:(?:turn|rotate|yaw|spin|pivot|face|point|look|(?:turn|rotate) to face|(?:make|take|do) a|(?:set"
+    r"|change) (?=@)) ?)"
+)
 _TAKE_OFF_TO = re.compile(
-    rf"(?:, )*{TAKE_OFF} (?:, )?(?:and )?(?:climb |hover |go up )?(?:to|at) (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?(?:, )*"
+    rf"(?:, )*{TAKE_OFF} (?:, )?(?:and )?(?:climb |hover |go up )?(?:to|at) (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?"
+    r"(?:, )*"
 )
 _JOINT = re.compile(r"(?:(?:,|and|then|first|next|finally|after that|afterwards|followed by|also) )*")
 _ENDING = re.compile(r"(?:(?:stop|hold|hover|wait|stay)(?: there| position)? )?(?:, )*")
 _ABOUT_TURN = re.compile(r"turn|spin|u[ -]?turn|about[ -]")
 _STRAY_NUMBER = re.compile(rf"(?<![@#]){NUMBER_START}{NUMBER}(?![a-z])")
-_MINUS = re.compile(r"(?:^|[^0-9a-z])-#|\b(?:minus|negative) #")
+_MINUS = re.compile(r"(?:^|[^0-9a-z])-#")
 
 
 @dataclass(frozen=True)
@@ -109,7 +119,7 @@ def _mark(text: str) -> _Marked:
     for start, end, mark in sorted(marks):
         pieces += [unmarked[position:start], mark]
         position = max(position, end)
-    joined = "".join([*pieces, unmarked[position:]]).replace("&", " and ")
+    joined = "".join([*pieces, unmarked[position:]]).replace("&", " and ").replace("minus #", "-#")
     words = re.findall(r"[@#][0-9]+|[\w'°]+|,", re.sub("[.;!]", ",", without_courtesy(joined)))
     marked = "".join(f"{word} " for word in words if word != "'")
     return _Marked(marked, text, directions, distances, bool(_MINUS.search(joined)))
@@ -159,7 +169,9 @@ def _to_height(marked: _Marked, match: re.Match[str], _: Step | None) -> Step:
     return Step(to_height_m=marked.metres(match))
 
 
-def _climb(marked: _Marked, match: re.Match[str], _: Step | None) -> Step:
+def _climb(marked: _Marked, match: re.Match[str], _: Step | None) -> Step | None:
+    if re.search(rf"\b(?:{_UP})\b", match[0]) and re.search(rf"\b(?:{_DOWN})\b", match[0]):
+        return None
     metres = marked.metres(match) if "length" in match.re.groupindex else NUDGE_HEIGHT_M
     return Step(climb_m=metres if re.fullmatch(_UP, match["sense"]) else -metres)
 
@@ -181,9 +193,21 @@ _GRAMMAR: tuple[tuple[str, _Reader], ...] = (
     (rf"{_VERTICAL}to (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
     (rf"(?:{_GO}|set |change |get |hover |hold |maintain )?(?:to |at )?{_LEVEL}{_ABOUT}{_LENGTH}", _to_height),
     (rf"(?:(?:fly|hover) at|(?:{_GO}|get )to(?= #[0-9]+ {_HIGH})) {_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
-    (rf"{_VERTICAL}(?:by )?{_ABOUT}(?:another )?{_LENGTH}(?:(?:more|higher|lower|of height|of altitude|(?:up|down)(?! #)) )?", _climb),
-    (rf"{_GO}?{_ABOUT}(?:another )?{_LENGTH}(?:straight |further )?(?P<sense>up|upwards?|higher|down|downwards?|lower) ", _climb),
-    (rf"(?P<verb>{_TURN})?{_GLUE}(?:sharp |hard )?{_WAY}(?P<little>{_LITTLE})?(?P<noun>turn (?!{_GLUE}@))?{_AFTERWORD}", _turn),
+    (
+        rf"{_VERTICAL}(?:by )?{_ABOUT}(?:another )?{_LENGTH}"
+        r"(?:(?:more|higher|lower|of height|of altitude|(?:up|down)(?! #)) )?",
+        _climb,
+    ),
+    (
+        rf"{_GO}?{_ABOUT}(?:another )?{_LENGTH}(?:straight |further )?"
+        r"(?P<sense>up|upwards?|higher|down|downwards?|lower) ",
+        _climb,
+    ),
+    (
+        rf"(?P<verb>{_TURN})?{_GLUE}(?:sharp |hard )?{_WAY}(?P<little>{_LITTLE})?"
+        rf"(?P<noun>turn (?!{_GLUE}@))?{_AFTERWORD}",
+        _turn,
+    ),
     (rf"(?:{_GO}|nudge (?:it )?)?{_LITTLE}?{_GLUE}{_WAY}{_LITTLE}?{_AFTERWORD}", _nudge),
     (rf"{_GO}?{_LITTLE}(?:further |more )?(?P<sense>up|higher|down|lower) ", _climb),
     (rf"{_VERTICAL}{_LITTLE}(?:(?:more|higher|lower|further) )?", _climb),

@@ -4,77 +4,104 @@ In doubt a negation reaches further, not less far: an order missed costs a turn,
 """
 
 import re
+from dataclasses import dataclass
+
+from talkdown.dialog import lexicon
 
 _DONT = r"(?:do ?n[o'; ]?'?t|do'nt|dno'?t|do no|never)"
 _NOT = (
     rf"(?:{_DONT}|not|cannot|no longer|no need|no point|no way|no circumstances?|no account|neither|nor"
     r"|(?:should|must|can|ca|wo|would|did|need|are|is|sha) ?n'?t)"
 )
-_ACTION = (
-    r"(?:go|fly|move|head|land|climb|descend|turn|come|return|take|takeoff|proceed|continue|resume|keep|carry|approach"
-    r"|cross|follow|hover|travel|rise|drop|ascend|rotate|face|launch|lift|touch|find|visit|get|pass|enter|bother|stop"
-    r"|(?:go|fly|mov|head|land|climb|descend|turn|com|return|tak|proceed|continu|approach|cross|follow|hover)ing)\b"
+_VERBS = lexicon.TRAVEL | {"land", "takeoff", "resume", "keep", "carry", "launch", "lift", "touch", "enter", "stop"}
+_ACTION = rf"(?:{'|'.join(sorted(verb.removesuffix('e') for verb in _VERBS))})(?:e|ing)?\b"
+_MUST_NOT = (
+    rf"(?:(?<!\bi ){_DONT}"
+    r"|(?:you|we) (?:(?:should|must|can|may|need|shall|will) ?not|(?:should|must|ca|did|need) ?n'?t)"
+    r"|(?:let'?s|better|rather|(?:can|could|would|will) you) not|not (?:(?:allowed|permitted|safe|supposed) )?to)"
+)
+_HARMLESS = (
+    r"(?:worry|forget|miss|hesitate|know|care|mind|be|confuse|mistake|mix|(?:you )?see"
+    r"|stop (?:until|till)|go (?:too )?far(?=[,.;:]))"
 )
 _BRIDGE = (
-    r"(?:(?:ever|even|you|to|want|wanna|need|like|try|think|should|allowed|permitted|supposed|meant|be|dare|say|tell|ask"
-    r"|we|i|it|the|drone|for|have|a|good|idea|safe|ok|okay|yet|please|just|really|must|are|more|further|any) )*"
+    r"(?:(?:ever|even|you|to|want|wanna|need|like|try|think|should|allowed|permitted|supposed|meant|be|dare|say|tell"
+    r"|ask|we|i|it|the|drone|for|have|a|good|idea|safe|ok|okay|yet|please|just|really|must|are|more|further|any) )*"
 )
 _OPENING = r"(?:^|(?<=[,.;:!?(\"-]) ?)(?:(?:and|but|then|so|no|nope|please|ok|okay|actually|just|definitely|wait) )*"
+_NOT_DESCRIBING = r"(?<!that )(?<!that's )(?<!that is )(?<!which is )"
+_SUBJECT = r"(?:^|(?<=[,.;!?]))[^,.;!?]{1,80}\b"
 _FORBIDDEN = re.compile(
-    rf"(?<!\bi )\b{_DONT}\b(?! (?:worry|forget|miss|hesitate|know|care|mind|stop (?:until|till)|(?:you )?see)\b)"
-    rf"|\b{_NOT},? {_BRIDGE}{_ACTION}(?! (?:until|till)\b)|\b(?:{_DONT}|didn'?t|did not) (?:want|mean|say|need|ask)\b"
-    rf"|\bno (?:more )?(?:(?=\w+ing\b){_ACTION}|land\b|take[ -]?off|[0-9]|further|higher|lower)"
+    rf"\b{_MUST_NOT}\b(?! {_HARMLESS}\b)"
+    rf"|{_NOT_DESCRIBING}\b{_NOT},? {_BRIDGE}{_ACTION}(?! (?:until|till)\b| (?:too )?far[,.;:])"
+    rf"|\b(?:{_DONT}|didn'?t|did not) (?:want|mean|say|need|ask|tell)\b"
+    rf"|\bno (?:more )?(?:(?=\w+ing\b){_ACTION}|land\b|take[ -]?off|[0-9]|(?:further|higher|lower)(?! than))"
     r"|\b(?:anywhere|anything) (?:but|except)\b|\bunder no\b|\bno need\b"
+    rf"|{_SUBJECT}(?:forbidden|prohibited|off[ -]limits|not allowed|not permitted|no[ -]fly|no-go)\b"
 )
 _SHUNNED = re.compile(
-    r"\b(?:avoid|ignore|skip|forget(?! to)|disregard|refrain|(?:stay|keep|steer|get|move|fly|go) (?:well )?(?:away|clear|out of)"
-    r"|(?:stay|keep) off)\b"
+    r"\b(?:avoid|refrain|beware|careful|(?:watch|look) out|(?:watch|mind) the|too (?:close|near)"
+    r"|(?:stay|keep|steer|get|move|fly|go) (?:well )?(?:away|clear|out of)|(?:stay|keep) off)\b"
 )
 _RULED_OUT = re.compile(
-    rf"{_OPENING}(?:(?:it|that|this)(?:'?s| is)? )?(?:not|isn'?t)\b"
+    r"\b(?:ignore|skip|forget(?! to)|disregard)\b"
+    rf"|{_OPENING}(?:(?:it|that|this)(?:'?s| is)? )?(?:not|isn'?t)\b"
     r"(?! (?:(?:this|that)(?: one)?|it|there|here|quite|sure|really)(?:$|[,.!])| (?:far|too|in|yet|visible|sure)\b)"
-    r"|(?:^|(?<=[,.;!?]))[^,.;!?]{1,80}\b(?:(?:is|are) (?:not|n'?t)|isn'?t) (?:it|where|what|(?:the|your|our|my) (?:one|destination|target|goal))\b"
-    r"|(?:^|(?<=[,.;!?]))[^,.;!?]{1,80}\b(?:forbidden|prohibited|off[ -]limits|not allowed|not permitted|no[ -]fly|no-go)\b"
+    rf"|{_SUBJECT}(?:is not|isn'?t) (?:it|where|what|(?:the|your|our|my) (?:one|destination|target|goal))\b"
 )
-_IMPERATIVE = r"(?:go|fly|head|move|take|find|try|pick|choose|use|continue|keep going|carry on|follow|turn|proceed|look for)\b"
+_IMPERATIVE = (
+    r"(?:go|fly|head|move|take|find|try|pick|choose|use|continue|keep going|carry on|follow|turn|proceed|look for"
+    r"|hover|hold)\b"
+)
 _ASSERTION = (
-    r"(?:i mean|i meant|i want|i said|it'?s (?!not)|it is (?!not)|(?:the |your )?(?:destination|target|goal) is (?!not))"
+    r"(?:i mean|i meant|i want|i said|it'?s (?!not)|it is (?!not)"
+    r"|(?:the |your )?(?:destination|target|goal) is (?!not))"
 )
 _NEW_CLAUSE = re.compile(
     rf"(?:[,;:]| -) ?(?:just |please |rather )?(?:{_IMPERATIVE}(?![^.;!?]*\bn?or\b)|{_ASSERTION})|[.!?;](?![0-9])"
     r"|\b(?:but|instead(?! of))\b|,(?=[^,.;!?]* instead\b(?! of))|,(?= the (?:other|next)\b)"
 )
-_NEXT_ORDER = re.compile(rf"\b(?:and|then) {_IMPERATIVE}")
+_NEXT_ORDER = re.compile(rf"\b(?:(?:and|then) {_IMPERATIVE}|until\b|till\b)")
 _NEXT_PHRASE = re.compile(r",(?![^.;!?]*\bn?or\b)")
 _TAKES_IT_BACK = re.compile(
     rf"(?:\w+ )?(?:{_NOT}|avoid|ignore|skip|forget|disregard|(?:stay|keep) away(?: from)?)"
-    r"(?: (?:want|you|to|go|fly|head|move|approach|do|bother|near|over|there|it|that|this|them|yet|now|please|after all))*\W*"
+    r"(?: (?:want|you|to|go|fly|head|move|approach|do|bother|near|over|there|it|that|this|them|yet|now|please"
+    r"|after all))*\W*"
 )
-_DANGLING = re.compile(rf"(?:{_NOT}|under no \w+)(?: ever| you dare)?\W")
+_DANGLING = re.compile(rf"(?:{_NOT}|under no \w+)(?: ever| you dare)? ?[^\w ]")
+_SCOPES = {_FORBIDDEN: (), _SHUNNED: (_NEXT_ORDER,), _RULED_OUT: (_NEXT_ORDER, _NEXT_PHRASE)}
+"""What ends each kind of negation, besides a new clause."""
 
 
-def split_negation(text: str) -> tuple[str, list[str]]:
-    """What is left of a normalised text without its negated parts, and those parts."""
-    kept, negated = "", []
-    while found := _first_negation(text):
-        start, end = found
+@dataclass(frozen=True)
+class Negation:
+    asked: str
+    """What is left of the text."""
+    parts: list[str]
+    forbids: bool
+    """True of "don't go to the barn", and false of "not the barn"."""
+
+
+def split_negation(text: str) -> Negation | None:
+    """Takes normalised text. None if nothing in it is negated."""
+    kept, negated, forbids = "", [], False
+    while matches := [match for pattern in _SCOPES if (match := pattern.search(text))]:
+        first = min(matches, key=re.Match.start)
+        overlapping = [match for match in matches if match.start() < _end_of_scope(first)]
+        start, end = first.start(), max(map(_end_of_scope, overlapping))
+        forbids |= any(match.re is not _RULED_OUT for match in overlapping)
         part = text[start:end].strip()
         negated.append(part)
         # "The red roof? Don't go there" takes back what came before.
-        kept = "" if _TAKES_IT_BACK.fullmatch(part) else kept + text[:start]
+        kept = "" if _TAKES_IT_BACK.fullmatch(part) else f"{kept}{text[:start]}. "
         text = text[end:]
-    return kept + text, negated
+    return Negation(kept + text, negated, forbids) if negated else None
 
 
-def _first_negation(text: str) -> tuple[int, int] | None:
-    kinds = ((_FORBIDDEN, []), (_SHUNNED, [_NEXT_ORDER]), (_RULED_OUT, [_NEXT_PHRASE]))
-    found = [(match, ends) for pattern, ends in kinds if (match := pattern.search(text))]
-    if not found:
-        return None
-    match, ends = min(found, key=lambda pair: pair[0].start())
+def _end_of_scope(negation: re.Match[str]) -> int:
+    text = negation.string
     # In "do not, whatever happens, fly north" the order is still to come.
-    dangling = _DANGLING.match(text, match.start())
-    if dangling and not dangling[0].endswith(" "):
-        return match.start(), len(text)
-    stops = [stop.start() for pattern in (_NEW_CLAUSE, *ends) if (stop := pattern.search(text, match.end()))]
-    return match.start(), min(stops, default=len(text))
+    if _DANGLING.match(text, negation.start()):
+        return len(text)
+    ends = (pattern.search(text, negation.end()) for pattern in (_NEW_CLAUSE, *_SCOPES[negation.re]))
+    return min((end.start() for end in ends if end), default=len(text))

@@ -7,28 +7,33 @@ from talkdown.dialog.intents import Command, Confirm, Control, Deny, Describe, I
 
 REQUEST = r"(?:can|could|would|will) (?:you|u|we)"
 _COURTESY = re.compile(
-    rf"\b(?:{REQUEST}|(?:i|we)(?: want| need|'d like| would like) you to|(?:i|we) (?:want|need) to|you (?:can|may|should"
-    r"|must|need to|have to)(?!'t)|go ahead and|let'?s|(?:it'?s |it is )?time to|if you (?:can|could|would|please)"
-    r"|for (?:me|now)|right (?:now|away)|straight away|at once|as soon as (?:possible|you can)|when(?: you'?re)? ready"
-    r"|thank you|thanks|thx|cheers|please|pls|plz|kindly|now|immediately|asap|quickly|quick|slowly|gently|carefully"
-    r"|safely|just|actually|sorry|(?:the )?drone|talkdown|buddy|mate|hey|hi|hello|ok|okay|alright|all right|oh|um+|uh+"
-    r"|hm+|so|good(?=,)|great|perfect|yes|yeah)\b"
+    rf"\b(?:{REQUEST}|(?:i|we)(?: want| need|'d like| would like) you to|(?:i|we) (?:want|need) to|go ahead and"
+    r"|you (?:can|may|should|must|need to|have to)(?!'t)|let'?s|(?:it'?s |it is )?time to"
+    r"|if you (?:can|could|would|please)|for (?:me|now)|please|pls|plz|kindly|just|actually|sorry"
+    r"|right (?:now|away)|straight away|at once|as soon as (?:possible|you can)|when(?: you'?re)? ready"
+    r"|now|immediately|asap|quickly|quick|slowly|gently|carefully|safely"
+    r"|(?:thank you|thanks)(?: a lot| (?:very|so) much)?|thx|cheers|(?:the )?drone|talkdown|buddy|mate|hey|hi|hello"
+    r"|ok|okay|alright|all right|^right(?=,)|oh|um+|uh+|hm+|so|good(?=,)|great|perfect|yes|yeah)\b"
 )
-_TOKEN = re.compile(r"[\w@#]+(?:'\w+)?")
+_TOKEN = re.compile(r"\w+(?:'\w+)?")
 
-FIRM_STOP = r"s+t+o+p+|halt|abort|freeze|cancel|brake|cease|emergency|mayday|pause|stand ?by|belay"
+FIRM_STOP = r"s+t+o+p+|halt|abort|freeze|cancel|brake|cease|mayday|pause|belay"
 MILD_STOP = (
-    r"w+a+i+t+|hold(?: on| up| it)?|hang on|who+a+h?|wo+a+h|never ?mind|scratch that|forget (?:it|that)|(?:that'?s )?enough"
+    r"w+a+i+t+|hold(?: on| up)?|hang on|who+a+h?|wo+a+h|never ?mind|scratch that|forget (?:it|that)"
+    r"|(?:that'?s )?enough"
 )
 _STOP = (
-    rf"(?:{FIRM_STOP}|{MILD_STOP}|hover|loiter|stay|remain|(?:keep|stand|be|sit)(?= still)|maintain(?= position)"
-    r"|(?:watch|look) out|(?:don'?t|do not) (?:move|go (?:any ?where|any further)))"
+    rf"(?:{FIRM_STOP}|{MILD_STOP}|emergency|stand ?by|hover|loiter|stay|remain|(?:keep|stand|be|sit)(?= still)"
+    r"|maintain(?= position)|(?:watch|look) out|(?:don'?t|do not) (?:move|go (?:any ?where|any further)))"
 )
 _STOP_TRIMMING = (
     r"(?:it|that|this|there|here|right|still|put|tight|steady|in place|(?:your |current )*position|where you are|and"
     r"|(?:for )?(?:a|one) (?:sec|second|moment|minute|bit|while)|everything|all|full|moving|flying|no+|i said|wo)"
 )
-_HOME = r"(?:home|(?:to )?(?:the |your |our )?(?:home|base|launch|start|starting|take ?off)(?: point| position| site| pad)?)"
+_HOME = (
+    r"(?:home|(?:to )?(?:the |your |our )?(?:home|base|launch|start|starting|take ?off)"
+    r"(?: point| position| site| pad)?)"
+)
 _COME_HOME = (
     rf"(?:(?:come|go|fly|head|get|return|bring (?:it|her|yourself))(?: on)?(?: back)? |back )(?:{_HOME}|to me"
     r"|to where (?:you|we) (?:started|took off))|come (?:on )?back(?: here)?|return|home|rth"
@@ -40,7 +45,9 @@ _LAND = (
 TAKE_OFF = r"(?:arm and )?(?:take ?off|lift ?off|launch|get airborne|get in the air)"
 _ORDERS = {
     Command.STOP: rf"(?:{_STOP_TRIMMING} ){{0,8}}{_STOP}(?: (?:{_STOP}|{_STOP_TRIMMING}))*",
-    Command.RETURN_AND_LAND: rf"rtl|return to launch|(?:{_COME_HOME}) (?:and then |and |then |to )?{_LAND}|land (?:back )?at {_HOME}",
+    Command.RETURN_AND_LAND: (
+        rf"rtl|return to launch|(?:{_COME_HOME}) (?:and then |and |then |to )?{_LAND}|land (?:back )?at {_HOME}"
+    ),
     Command.COME_HOME: _COME_HOME,
     Command.LAND: _LAND,
     Command.TAKE_OFF: TAKE_OFF,
@@ -52,8 +59,8 @@ _ORDERS = {
 _PHRASES: dict[Intent, str] = {
     **{Control(command): pattern for command, pattern in _ORDERS.items()},
     Describe(): (
-        r"(?:tell me |say |describe )?what(?: else)?(?: do| can| are)?(?: you| u)?(?: can| are)? (?:see|seeing|looking at)"
-        r"(?: (?:down )?there| here| below(?: you)?| around(?: you)?)?"
+        r"(?:tell me |say |describe )?what(?: else)?(?: do| can| are)?(?: you| u)?(?: can| are)? "
+        r"(?:see|seeing|looking at)(?: (?:down )?there| here| below(?: you)?| around(?: you)?)?"
         r"|(?:tell me )?what(?:'?s| is) (?:down there|there|here|in (?:your )?(?:view|sight)|visible|nearby|that"
         r"|(?:below|under|beneath|underneath|around|ahead(?: of)?|in front(?: of)?|near)(?: you| us)?)"
         r"|describe(?: (?:the |your )?(?:view|scene|area|surroundings))?|look around|(?:do you )?see anything"
@@ -62,17 +69,24 @@ _PHRASES: dict[Intent, str] = {
         r"(?:(?:what(?:'?s| is)|report|give me|tell me|check) )?(?:(?:your|the|our|a|current) )*"
         r"(?:status(?: report| update| check)?|position|location|height|altitude|heading|sitrep|progress"
         r"|battery(?: level| status| left)?)|report|(?:tell me )?where (?:are (?:you|we|u)|you are|am i|is home)"
-        r"|how (?:high|far|far away|far from home)(?: are (?:you|we)| is home)?(?: from home)?|how(?:'?s| is) (?:the |your )?battery"
-        r"|how much battery(?: \w+){0,4}|(?:which|what) (?:way|direction) are you (?:facing|heading|going|pointing)"
+        r"|how (?:high|far|far away|far from home)(?: are (?:you|we)| is home)?(?: from home)?"
+        r"|how(?:'?s| is) (?:the |your )?battery|how much battery(?: \w+){0,4}"
+        r"|(?:which|what) (?:way|direction) are you (?:facing|heading|going|pointing)"
         r"|what are you doing|are (?:you|we) there(?: yet)?|have you arrived|how(?:'?s| is) it going"
     ),
-    Confirm(): r"(?:i )?confirm(?:ed)?|y|yep|yup|yea|aye|sure|affirmative|correct|that(?:'?s| is) (?:right|correct)|do it|go ahead|go for it",
+    Confirm(): (
+        r"(?:i )?confirm(?:ed)?|y|yep|yup|yea|aye|sure|affirmative|correct|that(?:'?s| is) (?:right|correct)|do it"
+        r"|go ahead|go for it"
+    ),
     Deny(): r"(?:no+ )*(?:no+|n|nope|nah|negative|not yet|not|no way|i do not confirm)",
-    NoMove(replies.HELP): r"help(?: me)?|what can (?:you do|i say)|what do|who are you|how does this work",
-    NoMove(replies.LISTENING): r"good (?:morning|afternoon|evening)|how are you|there|(?:can you )?hear me|test(?:ing)?",
+    NoMove(replies.HELP): r"help(?: me)?|what can (?:you do|i say)|who are you|how does this work",
+    NoMove(replies.LISTENING): (
+        r"good (?:morning|afternoon|evening)|how are you|there|(?:can you )?hear me|test(?:ing)?"
+    ),
     NoMove(replies.NOTED): (
-        r"(?:good|nice)(?: job| work| flying| one)?|job|work|well done|cool|awesome|excellent|(?:good ?)?bye|roger(?: that)?"
-        r"|copy(?: that)?|got it|understood|no problem|(?:don'?t|do not) worry|that(?:'?s| is) (?:it|all|the one|good|fine)"
+        r"(?:good|nice)(?: job| work| flying| one)?|job|work|well done|cool|awesome|excellent|(?:good ?)?bye"
+        r"|(?:roger|copy)(?: that)?|got it|understood|no problem|(?:don'?t|do not) worry"
+        r"|that(?:'?s| is) (?:it|all|the one|good|fine)"
         r"|you(?: have|'ve)? (?:arrived|made it|found it)|you(?:'re| are) there"
     ),
 }  # fmt: skip
@@ -86,14 +100,14 @@ def without_courtesy(text: str) -> str:
     return _COURTESY.sub(" ", text)
 
 
-def bare_words(text: str) -> str:
+def _bare_words(text: str) -> str:
     """Without courtesy or punctuation: "Could you land now, please?" comes to "land"."""
     return " ".join(_TOKEN.findall(without_courtesy(text)))
 
 
 def set_phrase(text: str) -> Intent | None:
     """Takes normalised text."""
-    bare = bare_words(text)
+    bare = _bare_words(text)
     if not bare:
         return _courtesy_alone(text)
     for wording in (_said_once(bare), " ".join(_TOKEN.findall(text))):

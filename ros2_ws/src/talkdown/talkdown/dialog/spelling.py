@@ -20,6 +20,8 @@ _AMERICAN_SPELLINGS = (
     (re.compile(r"^grey"), "gray"),
 )
 """The dictionary has no British spellings."""
+_COMMON_MISSPELLINGS = {"fourty": "forty", "ninty": "ninety", "teh": "the", "bleu": "blue"}
+"""Nearness alone does not settle these."""
 _TWO_EDITS_FROM_LENGTH = 8
 _RIVAL_FREQUENCY_RATIO = 20
 
@@ -36,6 +38,8 @@ def is_word(word: str) -> bool:
 @lru_cache(maxsize=50_000)
 def correct_word(word: str) -> str:
     """Takes lower case. A typo that could as well be another word is left as it is."""
+    if word in _COMMON_MISSPELLINGS:
+        return _COMMON_MISSPELLINGS[word]
     if len(word) < 3 or not word.isascii() or is_word(word):
         return word
     max_edits = 2 if len(word) >= _TWO_EDITS_FROM_LENGTH else 1

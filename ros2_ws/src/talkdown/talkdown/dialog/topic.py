@@ -1,59 +1,76 @@
-"""Whether a text is about a place to fly to. Which place is for the navigator to decide."""
+"""Whether a normalised, corrected text is about a place to fly to. Which place is for the navigator to decide."""
 
 import re
+from dataclasses import dataclass
 
 from talkdown.dialog import lexicon
 from talkdown.dialog.cues import find_directions, find_distances
-from talkdown.dialog.phrases import bare_words, without_courtesy
+from talkdown.dialog.phrases import without_courtesy
 from talkdown.dialog.spelling import WORD, is_word
 
-_DETERMINERS = frozenset(["the", "a", "an", "that", "this", "those", "these", "some", "any", "your", "our", "my"])
-_QUALITIES = lexicon.LOOKS | lexicon.CHOICES | lexicon.COMPASS_WORDS | {"left", "right", "hand"}
-_LOCATING = lexicon.RELATIONS | {"by", "near", "next", "at", "on", "with", "in", "to", "closest", "nearest"}
+_QUALITIES = lexicon.LOOKS | lexicon.CHOICES | lexicon.COMPASS_WORDS | {"left", "right"}
 _ON_TOPIC = lexicon.THINGS | _QUALITIES | lexicon.RELATIONS
-_NOUN_ONLY_IF_DESCRIBED = frozenset(["land", "home", "side", "channel", "store", "block", "park", "train", "plant"])
+_LOCATING = lexicon.RELATIONS | {"by", "near", "next", "with", "closest", "nearest"}
 
-_CLAUSE_START = r"(?:^|[,.;:!?-]|\b(?:and|then|no|but|first|next)\b)\W*"
+_CLAUSE_START = r"(?:^|[,.;:!?-]|\b(?:and|then|no|but|first|next)\b)[^\w]{0,4}"
 _GO = (
-    r"(?:go|fly|head|move|proceed|continue|travel|navigate|hover|come|return|get|stop|wait|hold|stay|land|park|aim"
-    r"|(?:take|bring|get|put|fly) (?:me|us|it)|make your way|keep going|keep flying|carry on|position yourself|turn|climb"
-    r"|descend|take off)"
+    r"(?:go|fly|head|move|proceed|continue|travel|navigate|hover|come|return|get|stop|wait|hold|stay|land|park|aim|turn"
+    r"|(?:take|bring|get|put|fly) (?:me|us|it)|make your way|keep going|keep flying|carry on|position yourself|climb"
+    r"|descend|take off|set down|(?:give|get) me a (?:view|look|shot))"
 )
-_SEEK = r"(?:find|locate|(?:look|search|make) for|follow|approach|inspect|visit|check out|survey|overfly|circle|reach|cross|pass)"
-_TRAVEL_ORDER = re.compile(rf"{_CLAUSE_START}(?:{_GO}|{_SEEK})\b(?! (?:on|off) (?:the|my|a)\b(?<!land on the))")
+_SEEK = (
+    r"(?:find|locate|(?:look|search|make) for|follow|approach|inspect|visit|check(?: out)?|survey|overfly|circle|reach"
+    r"|cross|pass|show me|try|pick|choose|take(?= the)|film|photograph)"
+)
+_TRAVEL_ORDER = re.compile(rf"{_CLAUSE_START}(?!turn o(?:n|ff) )(?:{_GO}|{_SEEK})\b")
 _TO_SOMETHING = re.compile(
-    rf"{_CLAUSE_START}(?:{_GO}(?: [\w']+){{0,4}}? (?:to|towards?|over|above|near|at|by|past|beside|behind|along|across|reach|see)"
-    rf"|{_SEEK}) (?:the|that|those|this|an?|some) (?P<name>[a-z-]+(?: [a-z-]+)?)"
+    rf"{_CLAUSE_START}(?:{_GO}(?: [\w']+){{0,6}}? (?:to|towards?|over|above|near|at|by|past|beside|behind|along|across"
+    r"|reach|see)|find|locate|(?:look|search|head|make) for|follow|approach|inspect|visit)"
+    r" (?:the|that|those|this|an?|some) (?P<name>[a-z-]+(?: [a-z-]+)?)"
 )
-_DESTINATION = re.compile(r"\b(?:destination|fate|target is|goal is|final point)\b")
+_DESTINATION = re.compile(r"\b(?:destination|your (?:fate|destiny)|(?:target|goal|fate) is|final point|to reach it)\b")
+_WISH = re.compile(r"\b(?:i (?:want|need|meant?|said)|i'm (?:after|looking for)|it(?:'?s| is) the|instead)\b")
 _CORRECTION = re.compile(
-    r"\b(?:the other|another one|wrong|not (?:this|that|it|there|here|quite)|isn'?t it|(?:try|look|search) again|too far"
-    r"|overshot|(?:passed|missed|past) it|keep (?:looking|searching)|(?:the )?(?:next|previous|last) one)\b"
+    r"\b(?:the other|another one|wrong (?:one|place|spot)|not (?:this|that|it|there|here|quite)|isn'?t it|too far"
+    r"|(?:try|look|search) again|overshot|(?:passed|missed|past) it|keep (?:looking|searching)"
+    r"|the one (?:you|we|i|from|that))\b"
 )
-_IT_IS = re.compile(r"\b(?:it'?s|it is|it has|it looks|it should be|they are|they'?re|i meant?|something|somewhere)\b")
+_IT_IS = re.compile(r"\b(?:it'?s|it (?:is|has|looks|should be|will be)|they are|they'?re|i meant?|something)\b")
 _UNDECIDED = re.compile(
-    r"\b(?:(?:don'?t|do not) (?:know|care|mind)|dunno|not sure|no idea|whichever|whatever|either|any|anyone|guess"
-    r"|you (?:choose|pick|decide)|up to you|(?:doesn'?t|does not) matter|none|can'?t (?:tell|say|remember))\b"
+    r"\b(?:(?:don'?t|do not) (?:know|care|mind)|dunno|not sure|no idea|whichever|whatever|either|any one|guess"
+    r"|you (?:choose|pick|decide)|up to you|(?:doesn'?t|does not) matter|none|can'?t (?:tell|say|remember))\b|^any\W*$"
 )
 _QUESTION = re.compile(
-    r"(?:what|whats|who|whose|why|when|where|how|which|is|are|was|were|do|does|did|have|has|should|shall|am|can i)\b"
-    r"(?! about\b)"
+    r"(?:what|whats|who|whose|why|when|where(?! the\b| an?\b| two\b)|how|which|is|are|was|were|do|does|did|have|has"
+    r"|should|shall|am|can i)\b(?! about\b| i (?:want|need|mean))"
 )
 _SIGHT_QUESTION = re.compile(r"(?:(?:do|can) you (?:see|spot)|(?:is|are) there|where(?:'?s| is| are))\b")
-_SOME_ASSISTANT_TASK = re.compile(
-    r"(?:tell|write|sing|play|make(?! for| your way)|order|call|buy|sell|book|rent|send|translate|calculate|compute|explain"
-    r"|define|remind|draw|cook|give|recommend|list|name|set|read|print|delete|install|select|import|spell|summari[sz]e)\b"
+_CHORE = re.compile(
+    r"(?:tell|write|sing|play|make|order|call|buy|sell|book|rent|send|translate|calculate|compute|explain|define|remind"
+    r"|draw|cook|give|recommend|list|name|set|read|print|delete|install|select|import|spell|summari[sz]e)\b"
 )
 _CHAT = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|love|hate|he|she|his|her|my|weather|favou?rite|price|cost|costs|was|were"
-    r"|i (?:like|am|have|had|live|went|feel|bought|think(?! it| the))|i'm(?! looking| after))\b"
+    r"\b(?:yesterday|today|tonight|tomorrow|love|hate|he|she|his|her|my|weather|favou?rite|price|cost|costs"
+    r"|(?<!that )(?<!which )(?:was|were)|i (?:like|am|have|had|live|went|feel|bought)|i'm(?! looking| after))\b"
+    r"|^you(?:'re|'ll| will| are| may)?\b(?!.{0,12}\b(?:see|find|notice|reach|pass|miss|look|want|over|close|near|too))"
 )
-_NO_PLACE = frozenset(
-    """
-    moon sun stars hell heaven future past internet website web page menu settings answer meaning question recipe joke
-    news time date root sum bug error file email song movie chapter rules instructions point toilet bathroom kitchen
-    """.split()
-)
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    plain: str
+    """Without courtesy."""
+    words: list[str]
+    cues: int
+    """Directions and distances."""
+    relevance: int
+    """Cues, and words for things, their looks and their relations."""
+    strangeness: int
+    """Words from outside the lexicon; what is no word at all counts twice."""
+    ordered: bool
+
+    def has(self, words: frozenset[str]) -> bool:
+        return not words.isdisjoint(self.words)
 
 
 def is_travel_order(text: str) -> bool:
@@ -62,88 +79,120 @@ def is_travel_order(text: str) -> bool:
 
 def asks_what_is_visible(text: str) -> bool:
     """As in "do you see a pool?", which is no order to go there."""
-    return bool(_SIGHT_QUESTION.match(text)) and _names_a_thing(WORD.findall(text)) and not is_travel_order(text)
+    is_only_a_question = _SIGHT_QUESTION.match(text) and not re.search(r"[?.!] \w", text) and not is_travel_order(text)
+    return bool(is_only_a_question) and _names_a_thing(WORD.findall(text))
 
 
 def names_a_place(text: str) -> bool:
-    """Takes normalised, corrected text."""
-    plain = _plain(text)
-    words = WORD.findall(plain)
-    ordered = bool(_TRAVEL_ORDER.search(plain))
-    if _DESTINATION.search(plain) and (len(words) > 8 or not _QUESTION.match(plain)):
+    seen = _weigh(text)
+    if _DESTINATION.search(seen.plain) and (len(seen.words) > 8 or not _QUESTION.match(seen.plain)):
         return True
-    if target := _TO_SOMETHING.search(plain):
+    if target := _TO_SOMETHING.search(seen.plain):
         name = WORD.findall(target["name"])
-        if not _NO_PLACE.isdisjoint(name):
-            return _names_a_thing(words) and name[-1] != "root"
+        if not lexicon.NOT_PLACES.isdisjoint(name):
+            return seen.cues > 0 and _names_a_thing(seen.words)
         if any(is_word(word) and word not in lexicon.KNOWN_WORDS for word in name):
             return True
-    if not ordered and _is_small_talk(plain, words):
+    if not _is_legible(seen) or _is_small_talk(seen):
         return False
-    cues = len(find_directions(text)) + len(find_distances(text))
-    refers = _names_a_thing(words) or _CORRECTION.search(plain) or _describes(plain, words, cues)
-    return bool(refers) and _strangeness(words) <= (2 if ordered else 1) * (_relevance(words) + cues) + 1
+    if not (_names_a_thing(seen.words) or _CORRECTION.search(seen.plain) or _describes(seen)):
+        return False
+    if seen.ordered or seen.cues or _is_a_noun_phrase(seen):
+        return seen.strangeness <= 2 * max(seen.relevance, 1) + (seen.relevance > 1)
+    return seen.strangeness <= seen.relevance + 1
+
+
+def asks_for_a_place(text: str) -> bool:
+    """Stricter than `names_a_place`: "the roof is unsafe" names one, but as a reason to stay away."""
+    for sentence in filter(names_a_place, re.split(r"[.;!?](?![0-9])", text)):
+        seen = _weigh(sentence)
+        if seen.ordered or _DESTINATION.search(sentence) or _WISH.search(sentence):
+            return True
+        if not seen.has(lexicon.SENTENCE_WORDS) and (seen.words[0] == "the" or "one" in seen.words or seen.cues):
+            return True
+    return False
 
 
 def could_be_an_answer(text: str) -> bool:
     """The drone's question has set the topic, so "left", "the larger" and "no idea" are enough."""
-    plain = _plain(text)
-    words = WORD.findall(plain)
-    if _UNDECIDED.search(plain) and not _SOME_ASSISTANT_TASK.match(plain):
+    seen = _weigh(text)
+    if _UNDECIDED.search(seen.plain) and seen.strangeness <= 4 and not _CHORE.match(seen.plain):
         return True
-    if _is_small_talk(plain, words) or not all(is_word(word) for word in words if len(words) < 3):
+    if _is_small_talk(seen) or (seen.has(lexicon.NOT_PLACES) and not seen.cues):
         return False
-    if relevance := _relevance(words) + len(find_directions(text)) + len(find_distances(text)):
-        return _strangeness(words) <= 2 * relevance + 1
-    if not words:
-        return plain.strip(" .") in ("1", "2", "3")
-    starts_like_one = words[0] in _DETERMINERS | _LOCATING | {"one", "two", "it", "number", "option"}
-    return all(map(is_word, words)) and starts_like_one and _strangeness(words) <= 3
+    if seen.relevance:
+        return _is_legible(seen) and seen.strangeness <= 2 * seen.relevance + 1
+    if not seen.words:
+        return seen.plain.strip(" .") in ("1", "2", "3")
+    starts_like_one = seen.words[0] in lexicon.DETERMINERS | _LOCATING | {"one", "two", "number", "on", "at", "in"}
+    return starts_like_one and all(map(is_word, seen.words)) and seen.strangeness <= 3
 
 
 def _plain(text: str) -> str:
     return " ".join(without_courtesy(text).split()).lstrip(" ,.!-\"'")
 
 
-def _is_small_talk(plain: str, words: list[str]) -> bool:
-    if _QUESTION.match(plain) or _SOME_ASSISTANT_TASK.match(plain):
+def _weigh(text: str) -> _Evidence:
+    plain = _plain(text)
+    words = WORD.findall(plain)
+    cues = len(find_directions(text)) + len(find_distances(text))
+    relevance = cues + sum(word in _ON_TOPIC for word in words)
+    strangeness = sum(1 if is_word(word) else 2 for word in words if word not in lexicon.KNOWN_WORDS)
+    return _Evidence(plain, words, cues, relevance, strangeness, bool(_TRAVEL_ORDER.search(plain)))
+
+
+def _is_legible(seen: _Evidence) -> bool:
+    return 2 * sum(not is_word(word) for word in seen.words) < max(1, len(seen.words))
+
+
+def _is_small_talk(seen: _Evidence) -> bool:
+    if seen.ordered:
+        return False
+    if _QUESTION.match(seen.plain) and not re.search(r"[?.!] \w", seen.plain):
         return True
-    # An unknown verb with a direct object: "paint the house", but not "wander over to the house".
-    if len(words) > 1 and words[0] not in lexicon.KNOWN_WORDS and words[1] in _DETERMINERS:
-        return words[0] not in ("try", "pick", "choose", "nope", "spot", "film", "photograph")
-    return len(_CHAT.findall(plain)) >= max(1, _relevance(words) - 1)
+    if seen.cues and seen.relevance >= 3:
+        return False
+    # A strange verb with a direct object: "paint the house", but not "wander over to the house".
+    verb, following = [*seen.words, "", ""][:2]
+    if following in lexicon.DETERMINERS and verb not in lexicon.KNOWN_WORDS and is_word(verb) and seen.relevance < 4:
+        return bool(re.match(r"\w+ \w", seen.plain))
+    if _CHORE.match(seen.plain) and verb not in lexicon.THINGS and following not in lexicon.THINGS:
+        return seen.relevance < 4
+    return len(_CHAT.findall(seen.plain)) >= max(1, seen.relevance - 1)
+
+
+def _is_a_noun_phrase(seen: _Evidence) -> bool:
+    return not seen.has(lexicon.SENTENCE_WORDS) and not seen.has(lexicon.NOT_PLACES)
 
 
 def _names_a_thing(words: list[str]) -> bool:
     return any(
-        word in lexicon.THINGS and (word not in _NOUN_ONLY_IF_DESCRIBED or _qualifies(before))
+        word in lexicon.THINGS and (word not in lexicon.VERBS_TOO or _qualifies(before))
         for before, word in zip(["", *words], words, strict=False)
     )
 
 
 def _qualifies(word: str) -> bool:
-    return word in _DETERMINERS or word in lexicon.LOOKS or word in lexicon.THINGS - {"land", "home"}
+    return word in lexicon.DETERMINERS or word in lexicon.LOOKS or word in lexicon.THINGS - lexicon.VERBS_TOO
 
 
-def _describes(plain: str, words: list[str], cues: int) -> bool:
+def _describes(seen: _Evidence) -> bool:
     """Picks something out without a noun that the lexicon has: "the red one", "the zeppelin at 2 o'clock"."""
-    if not _NO_PLACE.isdisjoint(words):
+    if seen.has(lexicon.NOT_PLACES) or not seen.words:
         return False
-    described = not _QUALITIES.isdisjoint(words)
-    if not lexicon.STAND_INS.isdisjoint(words) or _IT_IS.search(plain):
-        return bool(described or cues or not lexicon.RELATIONS.isdisjoint(words) or re.search(r"\bone (?:by|with|you)\b", plain))
-    phrase = bare_words(plain).removeprefix("no ").split()
-    if len(phrase) < 2 or phrase[0] not in _DETERMINERS:
+    if seen.has(lexicon.STAND_INS) or _IT_IS.search(seen.plain):
+        return bool(seen.cues or seen.has(_QUALITIES) or seen.has(_LOCATING))
+    if re.search(r"\b(?:take|try|pick|choose) the ", seen.plain) and seen.has(_QUALITIES):
+        return True
+    words = seen.words[1:] if seen.words[0] == "no" else seen.words
+    looks = sum(word in lexicon.LOOKS for word in words)
+    if looks >= 2 and seen.cues + _is_a_noun_phrase(seen) and "little" not in words:
+        return True
+    if len(words) < 2 or not _is_a_noun_phrase(seen):
         return False
-    if phrase[1] in lexicon.LOOKS | lexicon.CHOICES:
-        return _strangeness(words) <= 2
-    return bool(cues) and is_word(phrase[1]) and phrase[1] not in lexicon.KNOWN_WORDS
-
-
-def _relevance(words: list[str]) -> int:
-    return sum(word in _ON_TOPIC for word in words)
-
-
-def _strangeness(words: list[str]) -> int:
-    """Words from outside the lexicon; what is no word at all counts twice."""
-    return sum(1 if is_word(word) else 2 for word in words if word not in lexicon.KNOWN_WORDS)
+    if words[0] in ("the", "that", "those"):
+        named = all(map(is_word, words)) and words[1] not in lexicon.KNOWN_WORDS
+        return words[1] in lexicon.LOOKS | lexicon.CHOICES or (named and (len(words) <= 3 or seen.relevance > 0))
+    if words[0] in lexicon.ORDINALS:
+        return seen.relevance >= 2 and not seen.ordered
+    return words[0] in lexicon.COLOURS and (seen.cues > 0 or (len(words) == 2 and is_word(words[1])))
