@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning, RasterioError, RasterioIOError
 from rasterio.windows import Window
 
 from talkdown.arrays import Array, Image
@@ -20,6 +20,7 @@ from talkdown.frames import LocalFrame
 from talkdown_sim.georeference import Georeference
 
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+_RASTER_ERRORS = (RasterioError, RasterioIOError)  # unrelated classes before rasterio 1.4
 _SIGHT_M = 20_000.0
 """Ground farther than this from the view's origin is not shown."""
 _MAX_READ_PER_VIEW_PIXEL = 8
@@ -61,10 +62,11 @@ class Scene:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", NotGeoreferencedWarning)
                 raster = rasterio.open(path.absolute())
-        except RasterioError as error:
+        except _RASTER_ERRORS as error:
             raise InputError(f"scene {path} is not a readable image") from error
         try:
-            return cls(path, raster)
+            with rasterio.Env():  # sends GDAL's messages to the log, not to the terminal
+                return cls(path, raster)
         except BaseException:
             raster.close()
             raise
@@ -180,7 +182,7 @@ class Scene:
         try:
             with self._lock, rasterio.Env():
                 yield
-        except RasterioError as error:
+        except _RASTER_ERRORS as error:
             raise InputError(f"scene {self.path} is damaged or cut short") from error
 
 

@@ -49,7 +49,7 @@ def test_the_image_is_a_tiled_north_up_geotiff(town):
 
 def test_every_class_and_roof_colour_turns_up(town):
     _, regions, roads = town
-    assert {properties["class"] for properties, _ in regions + roads} == {*CLASSES, *LINES, "crosswalk"} - {"bend"}
+    assert {properties["class"] for properties, _ in regions + roads} == {*CLASSES, *LINES} - {"bend"}
     roofs = [properties["colour"] for properties, _ in regions if properties["class"] == "building"]
     assert set(COLOURS) <= set(roofs)
 

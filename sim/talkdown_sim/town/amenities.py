@@ -131,8 +131,8 @@ def running_track(site: Site, lot: Polygon, room: Box) -> None:
     radius_m, lanes = room.width / 2 - 1, site.rng.randint(4, 6)
     straight_m = room.length / 2 - 1 - radius_m
     spine = LineString(room.at([[-straight_m, 0], [straight_m, 0]]))
-    label, rgb = site.rng.choice([("red", (172, 86, 72))] * 4 + [("blue", (68, 112, 172)), ("beige", (184, 162, 128))])
-    rgb, inner_m = vary(site.rng, rgb), radius_m - 1.2 * lanes
+    label, tone = site.rng.choice([("red", (172, 86, 72))] * 4 + [("blue", (68, 112, 172)), ("beige", (184, 162, 128))])
+    rgb, inner_m = vary(site.rng, tone), radius_m - 1.2 * lanes
     site.canvas.fill(spine.buffer(radius_m), rgb, _SMOOTH)
     rings = [shapely.get_coordinates(spine.buffer(radius_m - 1.2 * lane)) for lane in range(lanes + 1)]
     site.canvas.lines(rings, mix(rgb, WHITE, 0.35))

@@ -1,6 +1,7 @@
 """Roofs of every shape, and the plots that they stand on."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,9 +18,9 @@ _HOUSE_STYLES = {"gabled": 5, "hipped": 4, "metal": 3, "flat": 1.5, "rusty": 0.8
 _OLD_TOWN_STYLES = {"flat": 10, "metal": 3, "rusty": 1.5, "gabled": 1, "two-coloured": 1, "striped": 0.3}
 _HALL_STYLES = {"metal": 6, "flat": 3, "gabled": 2, "hipped": 1, "rusty": 1, "two-coloured": 1, "striped": 1}
 _STYLE_WORDS = {
-    "gabled": ("gabled", "pitched", "tiled", ""), "hipped": ("hipped", "hipped", "tiled", ""), "flat": ("flat", "flat", ""),
+    "gabled": ("gabled", "pitched", "tiled", ""), "hipped": ("hipped", "hipped", "tiled", ""),
     "metal": ("metal", "tin", "corrugated", "ribbed metal", ""), "rusty": ("tin", "metal", ""), "two-coloured": ("",),
-    "striped": ("striped",),
+    "flat": ("flat", "flat", ""), "striped": ("striped",),
 }  # fmt: skip
 _RUST: Rgb = (138, 88, 62)
 
@@ -123,7 +124,7 @@ def building(
     return footprint
 
 
-def _any_building(site: Site, box: Box, styles: dict[str, float], winged: float) -> Polygon:
+def _any_building(site: Site, box: Box, styles: Mapping[str, float], winged: float) -> Polygon:
     rng, box, wing = site.rng, box.lengthwise(), None
     style = pick(rng, styles)
     colours = SLABS if style == "flat" else {"grey": 3, "light-grey": 3, "brown": 1} if style == "rusty" else ROOFS

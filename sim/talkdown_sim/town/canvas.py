@@ -70,7 +70,9 @@ class Canvas:
         crown = cv2.resize(self._crowns[self._rng.integers(len(self._crowns))], (side, side))
         brightness, cover = crown[..., :1], crown[..., 1:2]
         window = np.s_[top : top + side, left : left + side]
-        self._rgb[window] = np.minimum(self._rgb[window] * (1 - cover) + cover * brightness * np.float32(rgb), 255)
+        self._rgb[window] = np.minimum(
+            self._rgb[window] * (1 - cover) + cover * brightness * np.array(rgb, np.float32), 255
+        )
         self._surface[window][cover[..., 0] > 0.5] = (min(1.5 * radius_m, 9) / _HEIGHT_STEP_M, 150, 60, 0)
 
     def develop(self) -> Image:

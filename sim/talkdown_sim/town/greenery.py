@@ -157,7 +157,7 @@ def pond(site: Site, lot: Polygon, room: Box) -> None:
     site.canvas.fill(lot, vary(rng, GRASS), Surface(0, 0.7, 0.7, 0.4))
     angles = np.linspace(0, math.tau, 40, endpoint=False)
     reach = 1 + sum(rng.uniform(0, 0.3) / lobes * np.sin(lobes * angles + rng.uniform(0, 7)) for lobes in (2, 3, 5))
-    shore = np.stack([np.cos(angles), np.sin(angles)], axis=-1) * (reach / np.max(reach))[:, None]
+    shore = np.stack([np.cos(angles), np.sin(angles)], axis=-1) * np.c_[reach / np.max(reach)]
     water = Polygon(room.inset(1.2).at_share(shore))
     if site.chance(0.25):
         water = room.inset(5).polygon.buffer(3, 3)

@@ -49,6 +49,7 @@ class Town:
 
 
 def generate(seed: int, size_m: float) -> Town:
+    """Every random draw shifts those after it: after a change here or in a builder, check `DEFAULT_START`."""
     site = Site(Random(seed), Canvas(size_m, np.random.default_rng(seed)))
     network = Network(site.rng, size_m)
     land = Box(0, 0, size_m, size_m, 0)

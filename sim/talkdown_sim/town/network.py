@@ -83,8 +83,8 @@ class Network:
         self._reach_m = size_m * 0.71 + 80
         self._lines = self._grid_lines(0), self._grid_lines(1)
         self.barriers = [self._barrier(kind, *gap) for gap, kind in self._gaps.items()]
-        edges = self._edges()
-        self.junctions = self._junctions(edges)
+        edges, node_en = self._edges()
+        self.junctions = self._junctions(edges, node_en)
         self.streets = self._joined(edges)
 
     def density(self, en: ArrayLike) -> float:
@@ -118,7 +118,8 @@ class Network:
             return Way(kind, rng.uniform(7, 22), rng.uniform(3, 6), f"{rng.choice(_NAMES)} River", line)
         return Way(kind, rng.choice([5.0, 9.0, 9.0]), rng.uniform(2, 4), "", line)
 
-    def _edges(self) -> list[_Edge]:
+    def _edges(self) -> tuple[list[_Edge], dict[_Node, Array]]:
+        """The streets from node to node, and where each node lies."""
         rng = self._rng
         highway_axis = rng.randrange(2)
         highway = (highway_axis, rng.choice([-1, 2]))
@@ -165,20 +166,19 @@ class Network:
                 start, end = rng.choice([((i, j), (i + 1, j + 1)), ((i + 1, j), (i, j + 1))])
                 kind = rng.choice(["road", "dirt-road"])
                 connect(start, end, kind, rng.uniform(3.5, 5.5), self._next_name(), rng.uniform(-0.1, 0.1))
-        self._node_en = {node: self._to_en(uv) for node, uv in nodes.items()}
-        return edges
+        return edges, {node: self._to_en(uv) for node, uv in nodes.items()}
 
     def _next_name(self) -> str:
         self._names.append(self._names.pop(0))
         return self._names[-1]
 
-    def _junctions(self, edges: list[_Edge]) -> list[Junction]:
+    def _junctions(self, edges: list[_Edge], node_en: dict[_Node, Array]) -> list[Junction]:
         meetings = {node: met for node, met in _by_node(edges).items() if len(met) > 2}
         paved = [node for node, met in meetings.items() if all(edge.way.kind == "road" for edge in met)]
-        paved.sort(key=lambda node: float(np.abs(self._node_en[node]).max()) * self._rng.uniform(0.5, 1.5))
+        paved.sort(key=lambda node: float(np.abs(node_en[node]).max()) * self._rng.uniform(0.5, 1.5))
         roundabouts = paved[1::14]
         return [
-            Junction(Point(self._node_en[node]), len(met), self._rng.uniform(11, 16) if node in roundabouts else 0)
+            Junction(Point(node_en[node]), len(met), self._rng.uniform(11, 16) if node in roundabouts else 0)
             for node, met in meetings.items()
         ]
 

@@ -1,5 +1,6 @@
 """Named colours: the label, the tones that are painted, and the words that an operator would use."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
@@ -48,7 +49,7 @@ class Colour:
     rgb: Rgb
 
 
-def pick(rng: Random, weights: dict[str, float]) -> str:
+def pick(rng: Random, weights: Mapping[str, float]) -> str:
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
@@ -59,7 +60,7 @@ def colour(rng: Random, label: str) -> Colour:
     return Colour(label, rng.choice(words), vary(rng, mix(tone, (grey, grey, grey), 0.3 * rng.random() ** 2), 0.06))
 
 
-def any_colour(rng: Random, weights: dict[str, float]) -> Colour:
+def any_colour(rng: Random, weights: Mapping[str, float]) -> Colour:
     return colour(rng, pick(rng, weights))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from shapely import LineString, Point, Polygon
 
+from talkdown.arrays import Array
 from talkdown_sim.town import greenery, vehicles
 from talkdown_sim.town.canvas import Surface
 from talkdown_sim.town.geometry import Box, box_on
@@ -52,7 +53,7 @@ def build(site: Site, network: Network) -> None:
         site.roads.append(Label(way.line, {"class": way.kind, "width_m": round(way.width_m, 1), **name}))
 
 
-def _offset(line: LineString, left_m: float) -> list[np.ndarray]:
+def _offset(line: LineString, left_m: float) -> list[Array]:
     return [shapely.get_coordinates(part) for part in shapely.get_parts(line.offset_curve(left_m)) if part.length]
 
 
