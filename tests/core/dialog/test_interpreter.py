@@ -132,6 +132,7 @@ LANDMARKS = """
     Don't go to the big shed. I want the small one beside it. | the cement works | white hatchback | the zeppelin
     See the two blue roofs at 10 o'clock? The one on the right. | Change direction to 7 o'clock, it's the house in front
     the house that's not facing the road | There's a grey house 80 m north, don't confuse it with the barn
+    Hold position over the roundabout | cancel that and go to the barn | Have a look at the pond
     What I need is the long greenhouse | You'll see a pond about 90 m out
     playground east of the school | stop where the road bends
 """
@@ -214,10 +215,11 @@ REFUSALS = {
     replies.NO_DIRECTION: "go 80 m | 80 metres | fly 50 m sideways | go to 50 m",
     replies.NO_DISTANCE: "go north | left | fly towards 2 o'clock",
     replies.NO_HEIGHT: "climb | go down",
-    replies.NO_SIDE: "turn 90 degrees",
+    replies.NO_SIDE: "turn 90 degrees | turn right 45",
+    replies.NO_COORDINATES: "fly to 37.49, 140.98",
     replies.NEGATIVE_DISTANCE: "go -50 m north | climb \u221210 m | minus 5 m north",
     replies.TOO_FAR: "40008 km north",
-    replies.UNCLEAR_MOVE: "50 m north or 30 m east | go 50 m north east south | climb 10 m lower",
+    replies.UNCLEAR_MOVE: "50 m north or 30 m east | climb 10 m lower | climb to 20 m higher",
     replies.ONE_AT_A_TIME: "80 m north then land | take off and go 50 m north",
     replies.ORDER_OR_QUESTION: "land? | 80 m north?",
 }

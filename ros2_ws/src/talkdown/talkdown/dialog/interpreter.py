@@ -13,7 +13,8 @@ from talkdown.dialog.text import normalise
 
 _STOP = Control(Command.STOP)
 _STOP_WORD = rf"(?:{FIRM_STOP}|{MILD_STOP})\b"
-_LEADING_STOPS = re.compile(rf"(?:\W*(?:(?:no|hey|oh|please|drone|ok|okay)\W+){{0,4}}{_STOP_WORD})+")
+_STOP_OBJECT = r"(?: (?:that|position|for me)\b)?"
+_LEADING_STOPS = re.compile(rf"(?:\W*(?:(?:no|hey|oh|please|drone|ok|okay)\W+){{0,4}}{_STOP_WORD}{_STOP_OBJECT})+")
 _WHERE_TO_STOP = re.compile(
     r" (?!before (?:you|it) (?!reach|get to))(?:(?:right|just|directly|exactly|somewhere|a bit|a little) )?"
     r"(?:(?:at|when|where|once|by|near|on|in|next|until|short|halfway|about|sign"

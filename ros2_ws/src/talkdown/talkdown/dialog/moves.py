@@ -44,8 +44,8 @@ _LEVEL = r"(?:(?:a|an|the|your) )?(?:height|altitude) (?:(?:of|to) )?"
 _HIGH = r"(?:(?:high|up|agl|(?:of |in )?(?:height|altitude)|above (?:the )?ground(?: level)?) )"
 _ABOUT = r"(?:(?:about|around|roughly|exactly) )?"
 _TURN = (
-    r"(?:(?:turn|rotate|yaw|spin|pivot|face|point|look|(?:turn|rotate) to face|(?:make|take|do) a|(?:set"
-    r"|change) (?=@)) ?)"
+    r"(?:(?:turn|rotate|yaw|spin|pivot|face|point|look|(?:turn|rotate) to face|(?:make|take|do) a"
+    r"|(?:set|change) (?=@)) ?)"
 )
 _TAKE_OFF_TO = re.compile(
     rf"(?:, )*{TAKE_OFF} (?:, )?(?:and )?(?:climb |hover |go up )?(?:to|at) (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?"
@@ -55,6 +55,7 @@ _JOINT = re.compile(r"(?:(?:,|and|then|first|next|finally|after that|afterwards|
 _ENDING = re.compile(r"(?:(?:stop|hold|hover|wait|stay)(?: there| position)? )?(?:, )*")
 _ABOUT_TURN = re.compile(r"turn|spin|u[ -]?turn|about[ -]")
 _STRAY_NUMBER = re.compile(rf"(?<![@#]){NUMBER_START}{NUMBER}(?![a-z])")
+_COORDINATES = re.compile(r"[0-9]\.[0-9]{2}[0-9]*[ ,°ns-]{1,5}[0-9]{1,3}\.[0-9]{2}")
 _MINUS = re.compile(r"(?:^|[^0-9a-z])-#")
 
 
@@ -94,6 +95,8 @@ def parse_move(text: str) -> ExactMove | Control | NotUnderstood | None:
 
 def what_is_missing(text: str) -> str | None:
     """Why a text that looks like a move is not one; None if it does not look like one."""
+    if _COORDINATES.search(text):
+        return replies.NO_COORDINATES
     marked = _mark(text)
     vertical = re.search(rf"\b(?:{_UP}|{_DOWN}|height|altitude)\b", marked.text)
     ordered = re.match(rf"(?:, )*(?:{_GO}|{_TURN}|{_UP}|{_DOWN}|[@#0-9])", marked.text)
@@ -114,7 +117,7 @@ def _mark(text: str) -> _Marked:
     directions, distances = find_directions(text), find_distances(text)
     marks = [(cue.start, cue.end, f"@{index} ") for index, cue in enumerate(directions)]
     marks += [(cue.start, cue.end, f"#{index} ") for index, cue in enumerate(distances)]
-    unmarked = re.sub("[@#]", "_", text)
+    unmarked = re.sub("[@#]", "_", text.replace(" @ ", "   "))
     pieces, position = [], 0
     for start, end, mark in sorted(marks):
         pieces += [unmarked[position:start], mark]
@@ -130,11 +133,15 @@ def _steps(marked: _Marked) -> tuple[Step, ...]:
     position = 0
     while True:
         joint = _JOINT.match(marked.text, position)
+        run_on = bool(steps) and not (joint and joint[0])
         position = joint.end() if joint else position
         if _ENDING.fullmatch(marked.text, position):
             return tuple(steps)
         for pattern, read in _FORMS:
             match = pattern.match(marked.text, position)
+            # "Climb to 20 m higher" is not a climb and then a nudge.
+            if match and run_on and "#" not in match[0] and read is not _turn:
+                continue
             if match and (step := read(marked, match, steps[-1] if steps else None)):
                 steps.append(step)
                 position = match.end()
@@ -188,11 +195,14 @@ def _turn(marked: _Marked, match: re.Match[str], _: Step | None) -> Step | None:
 _AT_HEIGHT = rf"(?:at (?:{_LEVEL})?(?P<height>#[0-9]+) {_HIGH}?)?"
 _Reader = Callable[[_Marked, re.Match[str], Step | None], Step | None]
 _GRAMMAR: tuple[tuple[str, _Reader], ...] = (
+    # "80 m north", "north for 80 m"
     (rf"{_GO}?{_GLUE}{_LENGTH}(?:, (?=(?:at )?@[0-9]+ (?:, )*$))?{_GLUE}{_WAY}{_AFTERWORD}{_AT_HEIGHT}", _across),
     (rf"{_GO}?{_GLUE}{_WAY}(?:, (?=(?:about )?#[0-9]+ (?:, )*$))?{_GLUE}{_LENGTH}{_AFTERWORD}{_AT_HEIGHT}", _across),
+    # "descend to 40 m", "set altitude 40 m", "fly at 40 m"
     (rf"{_VERTICAL}to (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
     (rf"(?:{_GO}|set |change |get |hover |hold |maintain )?(?:to |at )?{_LEVEL}{_ABOUT}{_LENGTH}", _to_height),
     (rf"(?:(?:fly|hover) at|(?:{_GO}|get )to(?= #[0-9]+ {_HIGH})) {_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
+    # "climb 10 m", "10 m higher"
     (
         rf"{_VERTICAL}(?:by )?{_ABOUT}(?:another )?{_LENGTH}"
         r"(?:(?:more|higher|lower|of height|of altitude|(?:up|down)(?! #)) )?",
@@ -203,11 +213,13 @@ _GRAMMAR: tuple[tuple[str, _Reader], ...] = (
         r"(?P<sense>up|upwards?|higher|down|downwards?|lower) ",
         _climb,
     ),
+    # "turn left", "face east"
     (
         rf"(?P<verb>{_TURN})?{_GLUE}(?:sharp |hard )?{_WAY}(?P<little>{_LITTLE})?"
         rf"(?P<noun>turn (?!{_GLUE}@))?{_AFTERWORD}",
         _turn,
     ),
+    # "a bit further north", "a bit higher", "climb a little", "lower"
     (rf"(?:{_GO}|nudge (?:it )?)?{_LITTLE}?{_GLUE}{_WAY}{_LITTLE}?{_AFTERWORD}", _nudge),
     (rf"{_GO}?{_LITTLE}(?:further |more )?(?P<sense>up|higher|down|lower) ", _climb),
     (rf"{_VERTICAL}{_LITTLE}(?:(?:more|higher|lower|further) )?", _climb),

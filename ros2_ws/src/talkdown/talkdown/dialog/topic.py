@@ -16,7 +16,8 @@ _CLAUSE_START = r"(?:^|[,.;:!?-]|\b(?:and|then|no|but|first|next)\b)[^\w]{0,4}"
 _GO = (
     r"(?:go|fly|head|move|proceed|continue|travel|navigate|hover|come|return|get|stop|wait|hold|stay|land|park|aim|turn"
     r"|(?:take|bring|get|put|fly) (?:me|us|it)|make your way|keep going|keep flying|carry on|position yourself|climb"
-    r"|descend|take off|set down|(?:give|get) me a (?:view|look|shot))"
+    r"|descend|take off|set (?:down|yourself|(?:a )?course)|send it|make a beeline"
+    r"|(?:give me|get me|have) a (?:view|look|shot))"
 )
 _SEEK = (
     r"(?:find|locate|(?:look|search|make) for|follow|approach|inspect|visit|check(?: out)?|survey|overfly|circle|reach"
