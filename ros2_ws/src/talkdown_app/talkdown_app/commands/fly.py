@@ -1,7 +1,35 @@
 """`talkdown fly`: fly by dialog."""
 
 import argparse
+from pathlib import Path
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
-    subparsers.add_parser("fly", help="fly by dialog")
+    parser = subparsers.add_parser(
+        "fly",
+        help="fly by dialog",
+        description="Fly by dialog. Each TEXT is one turn; with none, it is a conversation in the terminal.",
+    )
+    add = parser.add_argument
+    add("texts", nargs="*", metavar="TEXT", help='such as "80 m north" or "the long blue roof at your two o\'clock"')
+    add("--scene", type=Path, metavar="FILE", help="georeferenced orthophoto to fly over (default: the built-in town)")
+    add("--start", metavar="LAT,LON", help="where the built-in vehicle starts (default: the middle of the scene)")
+    add("--heading", type=float, metavar="DEG", help="compass heading at the start")
+    add("--height", type=float, metavar="M", help="height at the start; 0 is on the ground")
+    add("--speed", type=float, metavar="X", help="times real time; 0 is no limit (default: 1 in a terminal, else 0)")
+    add("--fence", type=Path, metavar="FILE", help="keep-in and keep-out zones: a QGroundControl .plan or GeoJSON")
+    add("--autopilot", metavar="URL", help="a PX4 to fly, such as udpin:127.0.0.1:14540 (default: built-in vehicle)")
+    add("--camera", metavar="SOURCE", help="a ROS image topic (needs --ros), or 'sim' for the simulated camera")
+    add("--bundle", type=Path, metavar="DIR", help="the models (default: the bundle that ships)")
+    add("--ros", action="store_true", help="run the ROS 2 nodes")
+    add("--no-answers", action="store_true", help="take the best guess rather than ask which landmark is meant")
+    add("--picture", type=Path, metavar="FILE", help="draw the flight to a .png or .jpg file")
+    add("--overwrite", action="store_true", help="let the picture replace an existing file")
+    add("--json", action="store_true", help="print one JSON object; replies go to standard error")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from talkdown_app.flying.command import fly
+
+    return fly(args)

@@ -1,0 +1,139 @@
+"""What each turn of the operator does to the flight."""
+
+import contextlib
+import threading
+from dataclasses import replace
+
+from talkdown.dialog import intents
+from talkdown.dialog.intents import Command, Control
+from talkdown.dialog.interpreter import interpret
+from talkdown.errors import FlightFault, InputError
+from talkdown.flight import wording
+from talkdown.flight.guide import Guide
+from talkdown.flight.helm import Helm, known_pose
+from talkdown.flight.result import Outcome, Shortfall, TurnResult
+from talkdown.flight.tasks import Errand, Search, Task, control_errand, move_errand
+from talkdown.flight.turn import INTERRUPTIONS, OnProgress, Turn
+from talkdown.guard import Cause
+
+CONFIRM_WITHIN_S = 60.0
+
+
+class Flight:
+    """One drone and its operator. Turns may overlap: `begin` them in order, and `finish` each in its own thread."""
+
+    def __init__(self, helm: Helm, guide: Guide, *, real_vehicle: bool = False) -> None:
+        self._helm, self._guide = helm, guide
+        self._real_vehicle = real_vehicle
+        self._lock = threading.Lock()
+        self._thinking = threading.Lock()
+        self._flying: Turn | None = None
+        self._unfinished: Task | None = None
+        self._unconfirmed: Errand | None = None
+        self._asked_at_s = 0.0
+        self._question_open = False
+
+    def say(self, text: str, *, may_ask: bool = True, on_progress: OnProgress | None = None) -> TurnResult:
+        return self.finish(self.begin(text, may_ask=may_ask), on_progress)
+
+    def begin(self, text: str, *, may_ask: bool = True) -> Turn:
+        """Reads `text` and, where it stops or replaces a move, brakes. Waits for no decision and no move."""
+        turn = Turn(self._helm, self._guide, self._thinking)
+        with self._lock:
+            unconfirmed, self._unconfirmed = self._unconfirmed, None
+            try:
+                intent = interpret(text, answering=self._question_open)
+                turn.reply = self._take(turn, intent, text, may_ask, unconfirmed)
+            except InputError as error:
+                turn.reply = TurnResult(Outcome.REFUSED, str(error), Shortfall.NOT_UNDERSTOOD)
+            except FlightFault as fault:
+                turn.reply = TurnResult(Outcome.FAILED, str(fault), Shortfall.FAULT)
+        return turn
+
+    def finish(self, turn: Turn, on_progress: OnProgress | None = None) -> TurnResult:
+        result = turn.run(on_progress)
+        with self._lock:
+            if self._flying is turn:
+                self._flying = None
+                self._question_open = result.cause is Shortfall.NEEDS_ANSWER
+                if result.cause not in INTERRUPTIONS:
+                    self._unfinished = None
+        with contextlib.suppress(FlightFault):  # The result says already that the guard is out of reach.
+            notices = [notice for notice in self._helm.take_notices() if notice not in result.message]
+            result = replace(result, message=" ".join([*notices, result.message]))
+        return result
+
+    def cancel(self, turn: Turn) -> None:
+        """Stops the drone if `turn` is what moves it."""
+        with self._lock:
+            if self._flying is turn:
+                self._brake(turn, Cause.STOPPED)
+
+    def _take(
+        self, turn: Turn, intent: intents.Intent, text: str, may_ask: bool, unconfirmed: Errand | None
+    ) -> TurnResult | None:
+        """Returns the reply, unless the turn has work to do first."""
+        match intent:
+            case Control(Command.STOP):
+                resumable = ' Say "resume" to go on.' if self._unfinished else ""
+                self._brake(turn, Cause.STOPPED)
+                return TurnResult(Outcome.HOLDING, f"Stopped.{resumable}")
+            case Control(Command.RESUME) if not self._helm.state.takeover:
+                return self._resume(turn)
+            case Control():
+                return self._propose(turn, control_errand(intent))
+            case intents.ExactMove():
+                return self._propose(turn, move_errand(intent, known_pose(self._helm.state)))
+            case intents.Confirm() if unconfirmed:
+                if self._helm.state.stamp_s - self._asked_at_s > CONFIRM_WITHIN_S:
+                    return self._propose(turn, unconfirmed)
+                self._start(turn, unconfirmed)
+            case intents.Deny() if unconfirmed:
+                return TurnResult(Outcome.HOLDING, "All right, I will not.")
+            case intents.Deny() if self._flying:
+                self._brake(turn, Cause.STOPPED)
+                return TurnResult(Outcome.HOLDING, "Stopped. Where should I go instead?")
+            case intents.Confirm() | intents.Deny() if not self._question_open:
+                return TurnResult(Outcome.HOLDING, "Noted. I have no question open.")
+            case intents.Seek() | intents.Confirm() | intents.Deny():
+                words = intent.text if isinstance(intent, intents.Seek) else text
+                self._start(turn, Search(words, may_ask, answering=self._question_open))
+            case intents.Status():
+                return TurnResult(Outcome.HOLDING, wording.status(self._helm.state))
+            case intents.NoMove():
+                if intent.forbids and self._flying:
+                    self._brake(turn, Cause.STOPPED)
+                    return TurnResult(Outcome.HOLDING, f"Stopped. {intent.reply}")
+                return TurnResult(Outcome.HOLDING, intent.reply)
+            case intents.NotUnderstood():
+                return TurnResult(Outcome.REFUSED, intent.reply, Shortfall.NOT_UNDERSTOOD)
+        return None
+
+    def _resume(self, turn: Turn) -> TurnResult | None:
+        if self._flying:
+            return TurnResult(Outcome.HOLDING, "I am already on my way.")
+        if self._unfinished is None:
+            return TurnResult(Outcome.HOLDING, "There is nothing to resume.")
+        return self._propose(turn, self._unfinished)
+
+    def _propose(self, turn: Turn, task: Task) -> TurnResult | None:
+        if not (self._real_vehicle and isinstance(task, Errand) and task.question):
+            self._start(turn, task)
+            return None
+        if self._flying:  # "Here" must be the same place when the answer comes.
+            self._brake(turn, Cause.STOPPED)
+        self._unconfirmed, self._asked_at_s = task, self._helm.state.stamp_s
+        return TurnResult(Outcome.ASKED, f'{task.question} Say "yes" to confirm.', Shortfall.NEEDS_CONFIRMATION)
+
+    def _start(self, turn: Turn, task: Task) -> None:
+        if self._flying:
+            self._brake(turn, Cause.REPLACED)
+        turn.task, turn.epoch = task, self._helm.epoch
+        self._flying, self._unfinished, self._question_open = turn, task, False
+
+    def _brake(self, turn: Turn, why: Cause) -> None:
+        flying, self._flying = self._flying, None
+        self._question_open = False
+        if flying:
+            flying.interruption = why
+        turn.brake = self._helm.stop()

@@ -1,0 +1,18 @@
+"""The turn loop's hold on eyes and navigator, which may be in this process or behind nodes."""
+
+from typing import Protocol
+
+from talkdown.guard import FlightState
+from talkdown.navigation.decision import Decision
+from talkdown.perception.observations import Detections
+
+
+class Guide(Protocol):
+    """Called by one thread at a time. Each method may raise FlightFault."""
+
+    def instruct(self, text: str, state: FlightState, *, may_ask: bool, answering: bool) -> None:
+        """Unless `answering`, an open question is dropped first."""
+
+    def decide(self, state: FlightState) -> tuple[Decision, Detections]: ...
+
+    def describe(self, state: FlightState) -> tuple[str, Detections]: ...

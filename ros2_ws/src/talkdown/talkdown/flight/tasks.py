@@ -1,0 +1,61 @@
+"""What an instruction leaves the drone to do. A task outlives a stop, so that "resume" can take it up."""
+
+from dataclasses import dataclass
+
+from talkdown import limits
+from talkdown.dialog.intents import Command, Control, ExactMove
+from talkdown.flight import wording
+from talkdown.flight.result import Outcome
+from talkdown.frames import Pose
+from talkdown.guard import ComeHome, GoTo, Land, Order, Resume, ReturnAndLand, TakeOff
+
+TAKE_OFF_HEIGHT_M = limits.MIN_HEIGHT_M + 10
+
+
+@dataclass(eq=False)
+class Errand:
+    """Orders that go straight to the guard."""
+
+    orders: list[Order]
+    """Those not yet carried out."""
+    doing: str
+    done: str
+    outcome: Outcome = Outcome.ARRIVED
+    question: str | None = None
+    """What the operator of a real vehicle must say yes to first."""
+
+
+@dataclass(eq=False)
+class Search:
+    """Words for the navigator."""
+
+    text: str
+    may_ask: bool
+    answering: bool
+    instructed: bool = False
+
+
+Task = Errand | Search
+
+
+def move_errand(move: ExactMove, start: Pose) -> Errand:
+    route = move.waypoints(start)
+    doing, done = wording.route(start, route)
+    return Errand([GoTo(waypoint) for waypoint in route], doing, done)
+
+
+def control_errand(control: Control) -> Errand:
+    match control.command:
+        case Command.TAKE_OFF:
+            height_m = TAKE_OFF_HEIGHT_M if control.height_m is None else control.height_m
+            question = f"Arm and take off to {height_m:.0f} m?"
+            return Errand([TakeOff(height_m)], f"Taking off to {height_m:.0f} m.", "Took off.", question=question)
+        case Command.LAND:
+            return Errand([Land()], "Landing here.", "Landed.", Outcome.LANDED, "Land here?")
+        case Command.RETURN_AND_LAND:
+            return Errand([ReturnAndLand()], "Flying home to land.", "Landed.", Outcome.LANDED, "Fly home and land?")
+        case Command.COME_HOME:
+            return Errand([ComeHome()], "Coming home.", "Came home.")
+        case Command.RESUME:
+            return Errand([Resume()], "Taking the drone back.", "I have the drone again.", Outcome.HOLDING)
+    raise ValueError(f"{control.command} is no errand")

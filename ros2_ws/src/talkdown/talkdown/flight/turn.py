@@ -1,0 +1,151 @@
+"""Carrying out one turn: the only loop that flies."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+from talkdown import limits
+from talkdown.errors import FlightFault, InputError
+from talkdown.flight import wording
+from talkdown.flight.guide import Guide
+from talkdown.flight.helm import Helm
+from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
+from talkdown.flight.tasks import Errand, Search, Task
+from talkdown.guard import Cause, GoTo, Hold, Order, Status, Ticket
+from talkdown.navigation.decision import Action, Candidate, Decision
+from talkdown.perception.observations import Detections
+
+OnProgress = Callable[[Progress], None]
+INTERRUPTIONS = (Cause.STOPPED, Cause.REPLACED)
+
+_log = logging.getLogger(__name__)
+_ENDINGS = {
+    Action.ARRIVED: (Outcome.ARRIVED, None),
+    Action.ASK: (Outcome.ASKED, Shortfall.NEEDS_ANSWER),
+    Action.NOT_FOUND: (Outcome.NOT_FOUND, Shortfall.NOT_FOUND),
+}
+
+
+class _Ended(Exception):
+    """Leaves a turn early, with its result."""
+
+    def __init__(self, outcome: Outcome, message: str, cause: Cause | Shortfall | None) -> None:
+        self.result = TurnResult(outcome, message, cause)
+
+
+class Turn:
+    """Holds one of: a `task` to fly, a `reply` that is already known, or neither, to describe the view."""
+
+    def __init__(self, helm: Helm, guide: Guide, thinking: threading.Lock) -> None:
+        self.task: Task | None = None
+        self.reply: TurnResult | None = None
+        self.brake: Ticket | None = None
+        """A stop to see through first."""
+        self.epoch = 0
+        """The guard's, when the task was given. Any later stop voids the turn's orders."""
+        self.interruption: Cause | None = None
+        self._helm, self._guide, self._thinking = helm, guide, thinking
+        self._on_progress: OnProgress | None = None
+        self._moves = 0
+        self._chosen: Candidate | None = None
+        self._seen: list[Detections] = []
+
+    def run(self, on_progress: OnProgress | None) -> TurnResult:
+        self._on_progress = on_progress
+        try:
+            self._settle()
+            result = self.reply or self._carry_out()
+        except _Ended as ended:
+            result = ended.result
+        except (FlightFault, InputError) as fault:
+            result = TurnResult(Outcome.FAILED, str(fault), Shortfall.FAULT)
+        except Exception as error:  # A model or a driver may raise anything, and the operator must keep the drone.
+            _log.exception("The turn failed")
+            result = TurnResult(Outcome.FAILED, f"Internal error: {error!r}.", Shortfall.FAULT)
+        return replace(result, moves=self._moves, chosen=self._chosen, seen=tuple(self._seen))
+
+    def _carry_out(self) -> TurnResult:
+        match self.task:
+            case Errand():
+                return self._run_errand(self.task)
+            case Search():
+                return self._search(self.task)
+        with self._thinking:
+            message, detections = self._guide.describe(self._helm.state)
+        self._seen.append(detections)
+        return TurnResult(Outcome.HOLDING, message)
+
+    def _run_errand(self, errand: Errand) -> TurnResult:
+        route = [order.waypoint for order in errand.orders if isinstance(order, GoTo)]
+        if len(route) > 1 and (refusal := self._helm.check(route)):
+            self._require_done(refusal)
+        for order in list(errand.orders):
+            self._fly(order, errand.doing)
+            errand.orders = errand.orders[1:]
+        return TurnResult(errand.outcome, f"{errand.done} Now {wording.whereabouts(self._helm.state)}.")
+
+    def _search(self, search: Search) -> TurnResult:
+        state = self._helm.state
+        if state.takeover:
+            return TurnResult(Outcome.REFUSED, wording.taken_over(state.takeover), Cause.TAKEOVER)
+        if not state.airborne:
+            return TurnResult(Outcome.REFUSED, 'I am on the ground. Say "take off" first.', Cause.FLIGHT_STATE)
+        while True:
+            decision = self._decide(search)
+            if decision.action is not Action.MOVE:
+                outcome, cause = _ENDINGS[decision.action]
+                return TurnResult(outcome, decision.message, cause)
+            if self._moves >= limits.MAX_MOVES:
+                return TurnResult(Outcome.NOT_FOUND, f"Gave up after {self._moves} moves.", Shortfall.OUT_OF_MOVES)
+            if decision.waypoint is None:
+                raise FlightFault("The navigator proposed a move without a waypoint.")
+            self._fly(GoTo(decision.waypoint, self._seen[-1].stamp_s), decision.message)
+
+    def _decide(self, search: Search) -> Decision:
+        with self._thinking:
+            self._require_current()
+            state = self._helm.state
+            if not search.instructed:
+                self._guide.instruct(search.text, state, may_ask=search.may_ask, answering=search.answering)
+                search.instructed = True
+            decision, detections = self._guide.decide(state)
+        self._seen.append(detections)
+        self._require_current()
+        self._chosen = decision.chosen
+        return decision
+
+    def _fly(self, order: Order, doing: str) -> None:
+        ticket = self._helm.submit(order, self.epoch)
+        while ticket.active:
+            if self._on_progress:
+                self._on_progress(Progress(doing, self._moves, self._helm.state.distance_remaining_m))
+            self._helm.follow(ticket)
+        self._require_done(ticket)
+        self._moves += isinstance(order, GoTo)
+
+    def _settle(self) -> None:
+        if brake := self.brake:
+            while brake.active:
+                self._helm.follow(brake)
+            # A task goes on after a refused brake, since the guard will judge its own orders.
+            if brake.status is Status.FAILED or (brake.status is Status.REFUSED and self.task is None):
+                self._require_done(brake)
+
+    def _require_done(self, ticket: Ticket) -> None:
+        if ticket.status is Status.CANCELLED and ticket.cause in INTERRUPTIONS:
+            raise self._interrupted()
+        if ticket.status is not Status.DONE:
+            outcome = Outcome.REFUSED if ticket.status is Status.REFUSED else Outcome.FAILED
+            raise _Ended(outcome, ticket.message, ticket.cause)
+
+    def _require_current(self) -> None:
+        if self._helm.epoch != self.epoch:
+            # An order of a past epoch is never sent, and its ticket says what ended that epoch.
+            self._require_done(self._helm.submit(Hold(), self.epoch))
+
+    def _interrupted(self) -> _Ended:
+        if self.interruption is Cause.REPLACED:
+            return _Ended(Outcome.HOLDING, "Dropped that for the new instruction.", Cause.REPLACED)
+        self._settle()
+        return _Ended(Outcome.HOLDING, "Stopped before the end.", Cause.STOPPED)

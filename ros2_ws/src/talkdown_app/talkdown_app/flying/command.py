@@ -1,0 +1,84 @@
+"""From the arguments of `talkdown fly` to its exit status."""
+
+import argparse
+import json
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+
+from talkdown import limits
+from talkdown.dialog import replies
+from talkdown.dialog.cues import normalise
+from talkdown.errors import InputError
+from talkdown.flight import wording
+from talkdown.flight.result import Outcome
+from talkdown.flight.settings import DESCRIPTIONS, Settings, load_envelope, parse_settings
+from talkdown.inference.bundle import Bundle
+from talkdown_app.flying.conversation import converse, take_turns
+from talkdown_app.flying.drawing import check_picture_path, save_picture
+from talkdown_app.flying.sessions import open_local_session, open_ros_session, require_ros
+from talkdown_sim.start import choose_start, open_scene
+
+_log = logging.getLogger(__name__)
+_to_stderr = partial(print, file=sys.stderr, flush=True)
+
+
+def fly(args: argparse.Namespace) -> int:
+    in_terminal = not args.texts and sys.stdin.isatty()
+    speed = float(in_terminal) if args.speed is None else args.speed
+    settings = parse_settings({name: getattr(args, name) for name in DESCRIPTIONS} | {"speed": speed})
+    _check_options(args, settings)
+    if args.ros:
+        require_ros()
+    envelope, bundle = load_envelope(settings.fence), Bundle.open(settings.bundle)
+    start = None if settings.autopilot else choose_start(settings)
+
+    with ExitStack() as resources:
+        # A supervisor's signal or a closed terminal must stop the drone, as Ctrl-C does.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            resources.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        needs_scene = settings.scene or settings.simulates_camera
+        scene = resources.enter_context(closing(open_scene(settings.scene))) if needs_scene else None
+        session = resources.enter_context(
+            open_ros_session(settings, bundle)
+            if args.ros
+            else open_local_session(settings, scene, start, bundle, envelope)
+        )
+        if in_terminal:
+            _to_stderr(f'{wording.status(session.state())} {replies.HELP} "quit" leaves.')
+        live = in_terminal or (not args.texts and settings.autopilot)
+        reply = _to_stderr if args.json else partial(print, flush=True)
+        (converse if live else take_turns)(session, args.texts or _lines(), not args.no_answers, reply, _to_stderr)
+        if not session.turns and not in_terminal:
+            raise InputError("there is no instruction: give one as TEXT, or on standard input")
+
+        report = session.report()
+        if args.json:
+            print(json.dumps(report), flush=True)
+        if args.picture:
+            save_picture(args.picture, scene, report["track"], session.turns)
+    return 0 if Outcome(report["outcome"]).done else 1
+
+
+def _check_options(args: argparse.Namespace, settings: Settings) -> None:
+    for text in args.texts:
+        if len(text) > limits.MAX_TEXT_CHARS:
+            raise InputError(replies.TOO_LONG)
+        if not normalise(text):
+            raise InputError(replies.EMPTY)
+    if settings.camera_topic and not args.ros:
+        raise InputError(f"the camera {settings.camera_topic} is a ROS image topic, which needs --ros")
+    if args.picture:
+        check_picture_path(args.picture, args.overwrite)
+    unused = [f"--{name}" for name in ("start", "heading", "height", "speed") if getattr(args, name) is not None]
+    if settings.autopilot and unused:
+        _log.warning("Ignoring %s, which only the built-in vehicle takes.", ", ".join(unused))
+
+
+def _lines() -> Iterator[str]:
+    # A reader of our own: at exit, a thread that still waits on `sys.stdin` would hold its lock.
+    with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as lines:
+        yield from filter(None, map(str.strip, lines))

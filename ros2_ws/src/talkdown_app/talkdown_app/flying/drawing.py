@@ -1,0 +1,42 @@
+"""The picture of `talkdown fly --picture`."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import PIL.Image
+
+from talkdown.errors import FlightFault, InputError
+from talkdown.flight.result import TurnResult
+from talkdown_app.picture import draw_flight
+from talkdown_sim.scene import Scene
+
+_SUFFIXES = (".png", ".jpg", ".jpeg")
+_CAPTIONED_TURNS = 2
+
+
+def check_picture_path(path: Path, overwrite: bool) -> None:
+    """Before the flight, which cannot be flown again for its picture."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"the picture must be a .png or .jpg file, not {path}")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)) or path.is_dir():
+        raise InputError(f"cannot write the picture to {path}")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists; give another name, or --overwrite")
+
+
+def save_picture(
+    path: Path, scene: Scene | None, track: Sequence[Sequence[float]], turns: Sequence[tuple[str, TurnResult]]
+) -> None:
+    seen = [detections for _, result in turns for detections in result.seen]
+    chosen = next((result.chosen for _, result in reversed(turns) if result.chosen), None)
+    caption = "\n".join(f"> {text}\n{result.message}" for text, result in turns[-_CAPTIONED_TURNS:])
+    picture = PIL.Image.fromarray(draw_flight(scene, track, seen, chosen, caption))
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".picture-") as scratch:
+            draft = Path(scratch, path.name)
+            picture.save(draft, quality=90)
+            draft.replace(path)
+    except OSError as error:
+        raise FlightFault(f"cannot write the picture to {path}: {error.strerror or error}") from error

@@ -1,0 +1,71 @@
+"""The three ways to run a flight: simulated in this process, on an autopilot from this process, and as ROS nodes."""
+
+import importlib.util
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from talkdown.autopilot import Link
+from talkdown.camera import Frame
+from talkdown.errors import FlightFault, InputError
+from talkdown.flight.aerial import AerialGuide, look_through
+from talkdown.flight.helm import LocalHelm
+from talkdown.flight.session import LocalSession, Session
+from talkdown.flight.settings import Settings
+from talkdown.frames import Pose
+from talkdown.guard import Envelope, Guard
+from talkdown.inference.bundle import Bundle
+from talkdown_ros.graph import environment, graph
+from talkdown_ros.runner import Runner
+from talkdown_sim.camera import SimulatedCamera
+from talkdown_sim.scene import Scene
+from talkdown_sim.simulation import Simulation
+
+_SOURCED = "TALKDOWN_ROS_SOURCED"
+
+
+@contextmanager
+def open_local_session(
+    settings: Settings, scene: Scene | None, start: Pose | None, bundle: Bundle, envelope: Envelope
+) -> Iterator[Session]:
+    if scene and start:
+        yield Simulation(scene, start, bundle, envelope=envelope, speed=settings.speed)
+        return
+    assert settings.autopilot
+    capture = SimulatedCamera(scene).capture if scene else _no_camera
+    guide = AerialGuide(bundle, look_through(capture, bundle), envelope)
+    with closing(Link.open(settings.autopilot)) as link:
+        helm = LocalHelm(Guard(link, envelope))
+        helm.connect()
+        with helm.watching():
+            yield LocalSession(helm, guide, bundle.backend, real_vehicle=True)
+
+
+@contextmanager
+def open_ros_session(settings: Settings, bundle: Bundle) -> Iterator[Session]:
+    namespace = f"/talkdown_{secrets.token_hex(4)}"  # so that two runs on one machine never hear each other
+    os.environ.update(environment())
+    with closing(Runner(graph(settings, namespace))) as runner:
+        from talkdown_ros.client import RosSession
+
+        with closing(RosSession(namespace, bundle.backend, runner.require_alive)) as session:
+            session.wait_until_ready()
+            yield session
+
+
+def require_ros() -> None:
+    """Where `make setup` has used an official install that is not sourced, starts this command again inside it."""
+    if all(importlib.util.find_spec(name) for name in ("rclpy", "talkdown_interfaces")):
+        return
+    script = Path(sys.prefix, "talkdown-env.sh")
+    if not script.is_file() or _SOURCED in os.environ:
+        raise InputError("--ros needs ROS 2 and Talkdown's messages: run 'make setup' in a checkout (see docs/ros.md)")
+    command = ["bash", "-c", 'source "$0" >&2 && exec "$@"', str(script), sys.executable, *sys.orig_argv[1:]]
+    os.execvpe("bash", command, os.environ | {_SOURCED: "1"})
+
+
+def _no_camera(pose: Pose, stamp_s: float) -> Frame:
+    raise FlightFault("I have no camera. Start me with --ros --camera TOPIC, or with --scene FILE for a simulated one.")

@@ -1,0 +1,68 @@
+"""Where a simulated flight begins."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from talkdown import limits
+from talkdown.errors import InputError
+from talkdown.flight.settings import Settings
+from talkdown.frames import Pose
+from talkdown_sim.scene import Scene
+from talkdown_sim.town import DEFAULT_START, builtin_town
+
+_DEGREES = r"([-+]?(?:\d+\.?\d*|\.\d+))°?"
+_LAT_LON = re.compile(rf"\(?{_DEGREES}(?: ?([NS]))?(?: ?, ?| ){_DEGREES}(?: ?([EW]))?\)?", re.IGNORECASE)
+
+
+def open_scene(path: Path | None) -> Scene:
+    """None is the built-in town."""
+    return Scene.open(path or builtin_town())
+
+
+def choose_start(settings: Settings) -> Pose:
+    """Fills in what the user left out, and checks the rest against the scene. Raises InputError."""
+    scene_path, place, heading_deg, height_m = settings.scene, settings.start, settings.heading, settings.height
+    start = replace(
+        DEFAULT_START,
+        heading_deg=DEFAULT_START.heading_deg if heading_deg is None else heading_deg,
+        height_m=DEFAULT_START.height_m if height_m is None else height_m,
+    )
+    if not math.isfinite(start.heading_deg):
+        raise InputError(f"the heading must be in compass degrees, not {start.heading_deg}")
+    if start.height_m != 0 and not limits.MIN_HEIGHT_M <= start.height_m <= limits.MAX_HEIGHT_M:
+        allowed = f"{limits.MIN_HEIGHT_M:g} to {limits.MAX_HEIGHT_M:g} m, or 0 to start on the ground"
+        raise InputError(f"the height must be {allowed}, not {start.height_m:g}")
+    lat, lon = (start.lat, start.lon) if place is None else parse_lat_lon(place)
+    if scene_path or place is not None:
+        scene = open_scene(scene_path)
+        try:
+            lat, lon = scene.centre if place is None else (lat, lon)
+            _require_inside(scene, lat, lon, "the scene" if scene_path else "the built-in town")
+        finally:
+            scene.close()
+    return replace(start, lat=lat, lon=lon, heading_deg=start.heading_deg % 360)
+
+
+def parse_lat_lon(text: str) -> tuple[float, float]:
+    """Reads "37.49,140.98" or "37.49°N 140.98°E"."""
+    match = _LAT_LON.fullmatch(" ".join(text.replace("\N{MINUS SIGN}", "-").split()))
+    if match is None:
+        raise InputError(f"the start must be LAT,LON in decimal degrees, such as 37.49,140.98, not {text!r}")
+    lat, north_south, lon, east_west = match.groups("")
+    if (north_south and lat.startswith("-")) or (east_west and lon.startswith("-")):
+        raise InputError(f"the start {text!r} has both a minus sign and a compass letter; give one of them")
+    return float(lat) * (-1 if north_south.upper() == "S" else 1), float(lon) * (-1 if east_west.upper() == "W" else 1)
+
+
+def _require_inside(scene: Scene, lat: float, lon: float, name: str) -> None:
+    def inside(lat: float, lon: float) -> bool:
+        return abs(lat) <= 90 and abs(lon) <= 180 and scene.contains(lat, lon)
+
+    if inside(lat, lon):
+        return
+    if inside(lon, lat):
+        raise InputError(f"the start is outside {name}: latitude and longitude look swapped; try {lon},{lat}")
+    centre_lat, centre_lon = scene.centre
+    raise InputError(f"the start {lat},{lon} is outside {name}, whose centre is {centre_lat:.6f},{centre_lon:.6f}")
