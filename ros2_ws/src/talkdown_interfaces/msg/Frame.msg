@@ -1,0 +1,8 @@
+# An undistorted image with the pose at its capture.
+sensor_msgs/Image image
+float64 fx       # pinhole intrinsics, in pixels
+float64 fy
+float64 cx
+float64 cy
+GeoPose pose
+float64 stamp_s  # on the guard's clock

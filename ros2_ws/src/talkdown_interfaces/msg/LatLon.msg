@@ -1,0 +1,2 @@
+float64 lat  # WGS 84 degrees
+float64 lon
