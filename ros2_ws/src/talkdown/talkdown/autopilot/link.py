@@ -86,9 +86,9 @@ class Link:
         if self.telemetry.restarts != restarts:
             self._rate_attempts = 0
             self._results.clear()
-        if now_s >= self._heartbeat_due_s:
+        if now_s >= self._heartbeat_due_s or (self.telemetry.identity and self._rate_attempts == 0):
             self._heartbeat_due_s = now_s + _HEARTBEAT_S
-            self._keep_alive(now_s)
+            self._keep_alive()
         return messages
 
     def send(self, message: Message) -> None:
@@ -99,6 +99,11 @@ class Link:
         if (identity := self.telemetry.identity) and not self.unsupported:
             self._results[command.id] = []
             self.send(command.to_message(identity.system, identity.component))
+            self._probe()
+
+    def has_caught_up(self, sent_s: float) -> bool:
+        """Whether all that was sent by `sent_s` has arrived or is lost. Assumed, if TIMESYNC is never answered."""
+        return self.telemetry.probed_s is None or self.telemetry.probed_s >= sent_s - 1e-6
 
     def result(self, command: commands.Command) -> int | None:
         """The last MAV_RESULT since such a command was sent. ACCEPTED does not mean obeyed."""
@@ -112,14 +117,17 @@ class Link:
         system, component = getattr(message, "target_system", 0), getattr(message, "target_component", 0)
         return system in (0, self._codec.system) and component in (0, self._codec.component)
 
-    def _keep_alive(self, now_s: float) -> None:
+    def _probe(self) -> None:
+        self.send(mavlink.MAVLink_timesync_message(0, round(self.clock.now_s() * 1e9)))
+
+    def _keep_alive(self) -> None:
         identity = self.telemetry.identity
         if identity:
             self._codec.system = identity.system  # a companion is a component of its vehicle
         # Never a ground station's heartbeat: that would hide the loss of the real one from PX4.
         kind = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
         self.send(mavlink.MAVLink_heartbeat_message(*kind, 0, 0, mavlink.MAV_STATE_ACTIVE, 3))
-        self.send(mavlink.MAVLink_timesync_message(0, round(now_s * 1e9)))
+        self._probe()
         answered = len(self._results.get(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, []))
         if identity and answered < len(_RATES_HZ) and self._rate_attempts < _RATE_ATTEMPTS:
             self._rate_attempts += 1

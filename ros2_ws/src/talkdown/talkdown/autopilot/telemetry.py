@@ -55,10 +55,11 @@ class Telemetry:
         self.estimate_valid = True
         self.battery_percent: int | None = None
         self.restarts = 0
+        self.probed_s: float | None = None
+        """When the last TIMESYNC that PX4 has answered was sent."""
         self._attitude_deg = (0.0, 0.0, 0.0)
         self._boot_s = -math.inf
         self._booted_at_s = math.inf
-        self._synchronised = False
         self._drained_s = -math.inf
 
     @property
@@ -113,18 +114,18 @@ class Telemetry:
                 self.battery_percent = message.battery_remaining if message.battery_remaining >= 0 else None
             case "TIMESYNC" if message.tc1 != 0 and 0 <= now_s - message.ts1 / 1e9 + 1e-6 < _RESTART_S:
                 # PX4 read its clock (tc1) after we read ours (ts1), so stamps err on the old side.
-                self._booted_at_s, self._synchronised = (message.ts1 - message.tc1) / 1e9, True
+                self._booted_at_s, self.probed_s = (message.ts1 - message.tc1) / 1e9, message.ts1 / 1e9
 
     def _read_position(self, message: Message, now_s: float) -> None:
         boot_s = message.time_boot_ms / 1000
         if boot_s < self._boot_s - _RESTART_S:
             self.restarts += 1
             self.position = self.home = self.target = None
-            self._booted_at_s, self._synchronised = math.inf, False
+            self._booted_at_s, self.probed_s = math.inf, None
         elif boot_s <= self._boot_s:
             return
         self._boot_s = boot_s
-        if not self._synchronised:  # all that is known is that it came after the queue was last empty
+        if self.probed_s is None:  # all that is known is that it came after the queue was last empty
             self._booted_at_s = max(self._booted_at_s, self._drained_s - boot_s)
         self._booted_at_s = min(self._booted_at_s, now_s - boot_s)
 

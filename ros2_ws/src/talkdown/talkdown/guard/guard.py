@@ -276,6 +276,9 @@ class Guard:
             self._end(Status.DONE)
         except Objection as objection:
             self._fail(objection)
+        except BaseException:  # Ctrl-C ends the generator too, and that must not read as an arrival
+            self._fail(Objection(Cause.STOPPED, "The order was interrupted."))
+            raise
 
     def _end(self, status: Status, objection: Objection | None = None) -> bool:
         """Returns whether an order of the operator's was active, whose ticket now tells them."""
@@ -303,9 +306,9 @@ class Guard:
         self._trouble_reported = True
         if self._authority.takeover:
             return
+        self._owes_hold = self._trouble is not None
         if objection.cause is Cause.LINK:
             self._manoeuvres.brake()  # the way up may still work
-            self._owes_hold = True
         elif not isinstance(order, Hold):
             self._hold_unasked()
 

@@ -60,7 +60,9 @@ class Manoeuvres:
             except Objection:
                 if not telemetry.airborne:  # else it lifted off meanwhile
                     raise
-        stopped, resend_s = self._steadily(self._hovering), -math.inf
+        # A drone that hovers may yet have a move on its way to it.
+        begun_s, resend_s = self._link.clock.now_s(), -math.inf
+        stopped = self._steadily(lambda: self._link.has_caught_up(begun_s) and self._hovering())
         for now_s in self._until(stopped, _BRAKE_TIMEOUT_S, "The drone has not confirmed the stop."):
             if now_s >= resend_s:
                 resend_s = now_s + _RESEND_S
@@ -90,7 +92,7 @@ class Manoeuvres:
             yield
         self._check_armed()
         if abs(self._position.place.alt_amsl_m - climb.alt_amsl_m) > _TAKEOFF_TOLERANCE_M:
-            raise Objection(Cause.TAKEOVER, "The pilot or a ground station has paused the take-off")
+            raise Objection(Cause.TAKEOVER, "The pilot, a ground station or PX4 has cut the take-off short")
         self._authority.confirm_modes(Mode.HOLD)
         here = self._position
         top = here.place._replace(alt_amsl_m=telemetry.home.alt_amsl_m + height_m)  # arming has set home anew
@@ -146,15 +148,16 @@ class Manoeuvres:
 
     def _command(self, command: commands.Command, verb: str, obeyed: Callable[[], bool]) -> Steps:
         # Telemetry that already agreed proves nothing until the acknowledgement shows that the command got through.
-        needs_answer = obeyed()
+        needs_answer, begun_s = obeyed(), self._link.clock.now_s()
         # Repeating an acknowledged change of mode could undo what a pilot has done since. A reposition cannot.
         harmless = command.id == mavlink.MAV_CMD_DO_REPOSITION
 
         def confirmed() -> bool:
-            return obeyed() and not (needs_answer and self._link.result(command) is None)
+            answered = self._link.result(command) is not None and self._link.has_caught_up(begun_s)
+            return obeyed() and (answered or not needs_answer)
 
         self._link.command(command)
-        resend_s = self._link.clock.now_s() + _RESEND_S
+        resend_s = begun_s + _RESEND_S
         for now_s in self._until(confirmed, _COMMAND_TIMEOUT_S, f"PX4 did not carry out the command to {verb}."):
             result = self._link.result(command)
             if result is not None and result in _REJECTIONS:
@@ -165,24 +168,23 @@ class Manoeuvres:
             yield
 
     def _until(self, done: Callable[[], bool], timeout_s: float, complaint: str) -> Iterator[float]:
-        """Yields the time until `done`."""
-        deadline_s = self._link.clock.now_s() + timeout_s
+        """Yields the time until `done`. A stall on our own side does not count against PX4."""
+        now_s = self._link.clock.now_s()
         while not done():
-            if (now_s := self._link.clock.now_s()) > deadline_s:
+            before_s, now_s = now_s, self._link.clock.now_s()
+            timeout_s -= min(now_s - before_s, _RESEND_S)
+            if timeout_s < 0:
                 raise Objection(Cause.VEHICLE, complaint)
             yield now_s
 
     def _steadily(self, condition: Callable[[], bool]) -> Callable[[], bool]:
         """Whether `condition` has held over fresh telemetry for long enough to be more than a turning point."""
-        begun_s, since_s = self._link.clock.now_s(), math.inf
+        since_s = math.inf
 
         def steady() -> bool:
             nonlocal since_s
-            if self._telemetry.target_s <= begun_s or not condition():
-                since_s = math.inf
-                return False
-            since_s = min(since_s, self._position.stamp_s)
-            return self._position.stamp_s - since_s >= _STEADY_S
+            since_s = min(since_s, self._link.clock.now_s()) if condition() else math.inf
+            return self._telemetry.target_s > since_s and self._position.stamp_s >= since_s + _STEADY_S
 
         return steady
 
