@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from talkdown.arrays import Array
 from talkdown.frames import Pose
 
+GRID_SIZE = 7
+"""FELA's N."""
+
 
 @dataclass(frozen=True)
 class Detections:

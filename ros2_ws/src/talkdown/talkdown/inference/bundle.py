@@ -1,0 +1,80 @@
+"""A trained, exported set of networks: a folder with a manifest."""
+
+import hashlib
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from tokenizers import Tokenizer
+
+from talkdown.errors import InputError
+from talkdown.inference.graph import BACKEND, Graph
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+TOKENIZER = "tokenizer.json"
+
+
+class Vocabulary(BaseModel):
+    """The names of the detector's outputs."""
+
+    classes: tuple[str, ...]
+    features: tuple[str, ...]
+    """The columns of `Detections.features`. The classes come first."""
+    lines: tuple[str, ...]
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    vocabulary: Vocabulary
+    detector: dict[str, Any]
+    navigator: dict[str, Any] | None = None
+    """None in a bundle that can only detect."""
+    sha256: dict[str, str]
+
+
+class Bundle:
+    backend = BACKEND
+
+    def __init__(self, folder: Path, manifest: Manifest, threads: int = 0) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self._threads = threads
+        self._graphs: dict[str, Graph] = {}
+
+    @classmethod
+    def open(cls, folder: Path | str | None = None, *, threads: int = 0) -> "Bundle":
+        """Checks every file against its hash. Without a folder, opens the default bundle; 0 threads is all cores."""
+        folder = Path(folder or str(files("talkdown_bundles") / "default"))
+        try:
+            manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        except OSError as error:
+            raise InputError(f"{folder} is not a bundle: cannot read its {MANIFEST} ({error.strerror})") from error
+        except ValidationError as error:
+            raise InputError(f"{folder / MANIFEST} is damaged: {error.errors()[0]['msg']}") from error
+        if manifest.format_version > FORMAT_VERSION:
+            raise InputError(f"{folder} was written by a newer Talkdown (format {manifest.format_version})")
+        for name, expected in manifest.sha256.items():
+            if not (folder / name).is_file() or sha256(folder / name) != expected:
+                raise InputError(f"bundle {folder} is damaged: {name} is missing or altered")
+        return cls(folder, manifest, threads)
+
+    def file(self, name: str) -> Path:
+        if name not in self.manifest.sha256:
+            raise InputError(f"bundle {self.folder} has no {name}: export a run that has trained both networks")
+        return self.folder / name
+
+    def graph(self, name: str) -> Graph:
+        if name not in self._graphs:
+            self._graphs[name] = Graph(self.file(f"{name}.onnx"), self._threads)
+        return self._graphs[name]
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_file(str(self.file(TOKENIZER)))
+
+
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,135 @@
+"""Reads the labels beside an orthophoto: `NAME.regions.geojson` and `NAME.roads.geojson`."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely import LineString, Point, Polygon
+
+from talkdown.errors import InputError
+from talkdown.frames import LocalFrame, bearing_deg, turn_deg
+from talkdown.perception.vocabulary import CLASSES, COLOURS, LINES, SHADES, TRAITS
+
+IGNORED = ("roof-part", "unclear")
+"""Classes of region that are neither targets nor background."""
+
+_TRAIT_WORDS = {
+    "flat": "flat|terrace", "gabled": "gable|pitched|ridge", "hipped": "hip|pyramid", "metal": "tin\\b|metal|sheet|steel",
+    "ribbed": "rib|corrugated", "tiled": "tile|slate", "concrete": "concrete|cement", "rusty": "rust",
+    "faded": "faded|weathered|stained", "bright": "bright|vivid", "cluttered": "clutter|equipment|vents",
+    "roof-tank": "with.* tank", "solar": "solar", "striped": "stripe", "patchy": "patchy|patched|patchwork|mottled",
+    "l-shaped": "l-shape", "round": "round\\b|circular|dome", "triangular": "triang|wedge", "stepped": "stepped|tiered",
+    "courtyard": "courtyard", "walled": "walled|fenced", "gravel": "gravel", "sandy": "sand|dry|bare|dirt",
+    "overgrown": "overgrown|weed|scrub", "paddy": "padd|rice|flooded", "crops": "crop|vegetable|planted|garden",
+    "ploughed": "plough|tilled|furrow", "marked": "bays|marked|painted", "with-cars": "cars|parked", "truck": "truck|lorry",
+    "bus": "bus\\b|coach", "single": "single|lone|tree\\b", "tennis": "tennis", "basketball": "basketball",
+    "football": "football|soccer", "baseball": "baseball",
+}  # fmt: skip
+_TRAIT_PATTERNS = {trait: re.compile(rf"\b(?:{_TRAIT_WORDS[trait]})") for trait in TRAITS}
+_CROSSWALK = re.compile("zebra|crosswalk|pedestrian crossing")
+_BEND_REACH_M, _BEND_DEG = 20.0, 35.0
+
+
+@dataclass(frozen=True)
+class Region:
+    outline: Polygon
+    """In metres east and north of the scene's centre."""
+    kind: str
+    """One of CLASSES or IGNORED."""
+    colours: tuple[str, ...] = ()
+    """Of COLOURS and SHADES, the main one first. Empty where unknown."""
+    phrase: str = ""
+    arms: int = 0
+    cut: bool = False
+    """Whether the outline ends before the thing does."""
+
+    @property
+    def traits(self) -> list[str]:
+        return [trait for trait, pattern in _TRAIT_PATTERNS.items() if pattern.search(self.phrase)]
+
+
+@dataclass(frozen=True)
+class Line:
+    path: LineString
+    kind: str
+    width_m: float
+
+
+def regions_path(scene: Path) -> Path:
+    return scene.with_suffix(".regions.geojson")
+
+
+def read_labels(scene: Path, frame: LocalFrame) -> tuple[list[Region], list[Line]]:
+    regions = [region for shape, tags in _features(regions_path(scene), frame) if (region := _region(shape, tags))]
+    roads_path = scene.with_suffix(".roads.geojson")
+    network = _features(roads_path, frame) if roads_path.exists() else []
+    lines = [
+        Line(shape, tags["class"], tags.get("width_m") or 5.0)
+        for shape, tags in network
+        if isinstance(shape, LineString) and tags["class"] in LINES
+    ]
+    roads = [line for line in lines if line.kind not in ("railway", "river")]
+    if roads:
+        points = [(shape, tags) for shape, tags in network if isinstance(shape, Point) and tags["class"] in CLASSES]
+        regions += _road_landmarks(points + _bends(roads, [point for point, _ in points]), roads, regions)
+    return regions, lines
+
+
+def _features(path: Path, frame: LocalFrame) -> list[tuple[Any, dict[str, Any]]]:
+    try:
+        features = json.loads(path.read_bytes())["features"]
+        shapes = [shapely.geometry.shape(feature["geometry"]) for feature in features]
+        tags = [{**feature["properties"], "class": feature["properties"]["class"].lower()} for feature in features]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, shapely.errors.ShapelyError) as error:
+        raise InputError(f"cannot read {path} as GeoJSON features with a class: {error}") from error
+    local = shapely.transform(shapes, lambda lon_lat: frame.to_en(lon_lat[:, 1], lon_lat[:, 0]))
+    return list(zip(local, tags, strict=True))
+
+
+def _region(shape: Any, tags: dict[str, Any]) -> Region | None:
+    phrase = (tags.get("phrase") or "").lower()
+    kind = "crosswalk" if tags["class"] in ("road", "paved-lot") and _CROSSWALK.search(phrase) else tags["class"]
+    if kind not in (*CLASSES, *IGNORED) or shape.area == 0:
+        return None
+    words = re.findall("[a-z]+", (tags.get("colour") or "").lower().replace("gray", "grey"))
+    colours = (*(word for word in words if word in COLOURS), *(word for word in words[:1] if word in SHADES))
+    outline = shape if isinstance(shape, Polygon) and shape.is_valid else shape.convex_hull
+    return Region(outline, kind, colours, phrase, cut=bool(tags.get("cut")))
+
+
+def _bends(roads: list[Line], taken: list[Point]) -> list[tuple[Point, dict[str, Any]]]:
+    """The sharpest point of each bend that lies clear of junctions."""
+    bends: list[Point] = []
+    for road in roads:
+        along = np.arange(_BEND_REACH_M, road.path.length - _BEND_REACH_M, 4.0)
+        before, here, after = (
+            shapely.get_coordinates(shapely.line_interpolate_point(road.path, along + shift))
+            for shift in (-_BEND_REACH_M, 0, _BEND_REACH_M)
+        )
+        turns = np.abs(turn_deg(bearing_deg(here - before), bearing_deg(after - here)))
+        for index in np.argsort(-turns)[: np.count_nonzero(turns > _BEND_DEG)]:
+            point = Point(here[index])
+            if not shapely.dwithin(point, taken + bends, 1.2 * _BEND_REACH_M).any():
+                bends.append(point)
+    return [(point, {"class": "bend"}) for point in bends]
+
+
+def _road_landmarks(points: list[tuple[Point, dict[str, Any]]], roads: list[Line], known: list[Region]) -> list[Region]:
+    """A square along the road at each point that has no outline yet."""
+    paths = shapely.STRtree([road.path for road in roads])
+    landmarks = []
+    for point, tags in points:
+        if any(region.kind == tags["class"] and region.outline.distance(point) < 5 for region in known):
+            continue
+        road = roads[paths.nearest(point)]
+        along = road.path.project(point)
+        before, after = road.path.interpolate(max(along - 4, 0)), road.path.interpolate(along + 4)
+        half_m = 0.6 * road.width_m + 3
+        square = shapely.box(point.x - half_m, point.y - half_m, point.x + half_m, point.y + half_m)
+        outline = shapely.affinity.rotate(square, np.arctan2(after.y - before.y, after.x - before.x), use_radians=True)
+        landmarks.append(Region(outline, tags["class"], arms=tags.get("arms") or 0))
+    return landmarks

@@ -1,0 +1,56 @@
+"""The training loop that every network shares. A run that is killed resumes from its last checkpoint."""
+
+import logging
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from talkdown_models.checkpoint import Checkpoint
+
+_SAVE_EVERY_S = 60.0
+_log = logging.getLogger(__name__)
+
+
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fit(
+    model: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    losses: Callable[[np.random.Generator, float], dict[str, Tensor]],
+    steps: int,
+    path: Path,
+    config: dict[str, Any],
+) -> None:
+    """Steps on the sum of `losses(rng, progress)`, with a warm-up and a cosine decay."""
+    peak_rates = [group["lr"] for group in optimiser.param_groups]
+    first = Checkpoint.load(path).restore(model, optimiser, config) if path.exists() else 0
+    recent: dict[str, list[float]] = defaultdict(list)
+    saved_s = time.monotonic()
+    for step in tqdm(range(first, steps), path.stem, total=steps, initial=first, disable=None):
+        rate = min(1, (step + 1) / min(150, steps)) * (0.01 + 0.99 * math.cos(math.pi / 2 * step / steps) ** 2)
+        for group, peak in zip(optimiser.param_groups, peak_rates, strict=True):
+            group["lr"] = peak * rate
+        torch.manual_seed(step)
+        parts = losses(np.random.default_rng(step), step / steps)
+        optimiser.zero_grad()
+        torch.stack(list(parts.values())).sum().backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 5.0, error_if_nonfinite=True)
+        optimiser.step()
+        for name, loss in parts.items():
+            recent[name].append(loss.item())
+        if time.monotonic() - saved_s > _SAVE_EVERY_S or step == steps - 1:
+            Checkpoint.of(model, optimiser, config, step + 1).save(path)
+            means = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in recent.items())
+            _log.warning("%s, step %d of %d: %s", path.stem, step + 1, steps, means)
+            recent.clear()
+            saved_s = time.monotonic()
