@@ -1,0 +1,49 @@
+"""The benchmark's geometry.
+
+A view is (4, 2): [lat, lon] of its front-left, front-right, back-right and back-left corners. Benchmark metres take a
+degree as 111,300 m on both axes, so that east-west lengths exceed true ones by 1 / cos(latitude). Headings are
+measured in that stretched plane.
+"""
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from talkdown.arrays import Array
+
+METRES_PER_DEGREE = 111_300.0
+MIN_SIDE_M = 40.0
+MAX_SIDE_M = 400.0
+
+
+def offset_en(origin: ArrayLike, points: ArrayLike) -> Array:
+    """Benchmark metres east and north, from and to [lat, lon]."""
+    return np.subtract(points, origin)[..., ::-1] * METRES_PER_DEGREE
+
+
+def degrees(en: ArrayLike) -> Array:
+    """The [lat, lon] step of an offset in benchmark metres."""
+    return np.asarray(en)[..., ::-1] / METRES_PER_DEGREE
+
+
+def centre(views: Array) -> Array:
+    return views.mean(axis=-2)
+
+
+def side_m(view: Array) -> float:
+    return float(np.linalg.norm(offset_en(view[0], view[1])))
+
+
+def zoom_of(side_m: float) -> float:
+    """The `z` of an action that gives a view this side. Not clipped."""
+    return (side_m - MIN_SIDE_M) / (MAX_SIDE_M - MIN_SIDE_M)
+
+
+def overlap(first: Array, second: Array) -> float:
+    """What the benchmark calls IoU: the intersection over the convex hull of both, not over their union."""
+    hull = shapely.multipoints(np.vstack([first, second])).convex_hull
+    return shapely.Polygon(first).intersection(shapely.Polygon(second)).area / hull.area
+
+
+def holds(view: Array, point: Array) -> bool:
+    return bool(shapely.contains_xy(shapely.Polygon(view), *point))

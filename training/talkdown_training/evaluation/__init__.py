@@ -1,0 +1,1 @@
+"""Measuring a bundle. Nothing here needs torch."""
