@@ -8,7 +8,9 @@ from talkdown.autopilot import commands
 from talkdown.autopilot.fence_upload import Zone
 from talkdown.autopilot.protocol import Mode, Place, mavlink
 from talkdown.errors import FlightFault
-from talkdown.guard import Cause, ComeHome, Land, Resume, ReturnAndLand, Status, TakeOff
+from talkdown.frames import Pose
+from talkdown.guard import Cause, ComeHome, Envelope, Fence, Land, Resume, ReturnAndLand, Status, TakeOff
+from talkdown.guard.airspace import Airspace
 
 WALL = 90, -60, 110, 40
 
@@ -95,3 +97,23 @@ def test_a_fence_that_px4_will_not_take_prevents_flight(Flight):
         flight.guard.connect()
     assert flight.begin(flight.to(10, 0)).cause is Cause.FENCE
     assert flight.do(Land()).status is Status.DONE
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_there_is_a_route_wherever_the_clear_ground_is_joined(Flight, seed):
+    chance = np.random.default_rng(seed)
+    boxes = [(*corner, *corner + chance.uniform(1, 150, 2)) for corner in chance.uniform(-250, 100, (12, 2))]
+    boxes = [box for box in boxes if shapely.box(*box).distance(shapely.Point(0, 0)) > 10]
+    forbidden = shapely.union_all([shapely.box(*box) for box in boxes])
+    roomy = shapely.box(-340, -340, 340, 340) - forbidden.buffer(7, join_style="mitre")
+    (reachable,) = (part for part in shapely.get_parts(roomy) if part.contains(shapely.Point(0, 0)))
+    fence = Fence(tuple(Flight.box(False, *box) for box in boxes))
+    airspace = Airspace(Envelope(fence=fence), Place(Flight.home.lat, Flight.home.lon, 0))
+    for goal_en in chance.uniform(-300, 300, (30, 2)):
+        if reachable.contains(shapely.Point(goal_en)):
+            route = np.array(
+                airspace.route(Pose(Flight.home.lat, Flight.home.lon, 60, 0), Flight.to(*goal_en).waypoint)
+            )
+            path_en = Flight.home.to_en(route[:, 0], route[:, 1])
+            assert path_en[-1] == pytest.approx(goal_en)
+            assert shapely.LineString([(0, 0), *path_en]).distance(forbidden) > 4.95

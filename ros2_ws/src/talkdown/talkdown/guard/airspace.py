@@ -1,6 +1,5 @@
 """The envelope laid out round one home: which places are allowed, and the way between them."""
 
-import heapq
 import math
 
 import numpy as np
@@ -12,6 +11,7 @@ from talkdown.frames import LocalFrame, Pose, Waypoint
 from talkdown.guard.envelope import Envelope
 from talkdown.guard.fence import outline_en
 from talkdown.guard.orders import Cause, Objection
+from talkdown.guard.router import Router
 
 _HEIGHT_NOISE_M = 0.5
 """A level move at the floor or the ceiling starts from a measured height, which may lie just beyond it."""
@@ -83,8 +83,7 @@ class Airspace:
         shapely.prepare(self._clear)
         inset_m = self._envelope.fence_margin_m + _CORNER_CLEARANCE_M
         self._core = self._inside.buffer(-inset_m, join_style="mitre", mitre_limit=2)
-        corners_en = np.unique(shapely.get_coordinates(self._core), axis=0)
-        self._corners_en = corners_en[np.hypot(*corners_en.T) <= self._envelope.max_range_m]
+        self._router = Router(self._clear, self._core, self._envelope.max_range_m)
         self._core &= shapely.Point(0, 0).buffer(self._envelope.max_range_m)
 
     def _legs(self, start: Pose, goal_en: Array, height_m: float) -> list[Place]:
@@ -92,7 +91,9 @@ class Airspace:
         path_en = [goal_en]
         if self.zones and math.dist(start_en, goal_en) > _CORNER_CLEARANCE_M:
             way_in, way_out = self._way_to_clear_air(start_en), self._way_to_clear_air(goal_en)
-            path_en = [*way_in[1:], *self._shortest_path(way_in[-1], way_out[-1]), *way_out[:-1]]
+            if (between_en := self._router.shortest_path(way_in[-1], way_out[-1])) is None:
+                raise _no_way()
+            path_en = [*way_in[1:], *between_en, *way_out[:-1]]
         if start.height_m < self._envelope.min_height_m - 2 * _HEIGHT_NOISE_M:
             path_en.insert(0, start_en)  # climb clear of trees and roofs before moving
         return [
@@ -108,29 +109,6 @@ class Airspace:
         if step is None or (self._inside.contains(point) and not self._inside.covers(step)):
             raise _no_way()
         return list(shapely.get_coordinates(step))
-
-    def _shortest_path(self, start_en: Array, goal_en: Array) -> list[Array]:
-        """A* over the corners that can see each other. The path leaves out its start."""
-        if math.dist(start_en, goal_en) < _RANGE_ROUNDING_M:
-            return [goal_en]
-        points_en = np.vstack([start_en, goal_en, self._corners_en])
-        to_goal_m = np.hypot(*(points_en - goal_en).T)
-        flown_m = np.full(len(points_en), np.inf)
-        flown_m[0] = 0
-        queue: list[tuple[float, int, tuple[int, ...]]] = [(to_goal_m[0], 0, ())]
-        while queue:
-            estimate_m, here, path = heapq.heappop(queue)
-            if here == 1:
-                return list(points_en[list(path)])
-            if estimate_m > flown_m[here] + to_goal_m[here]:
-                continue
-            via_here_m = flown_m[here] + np.hypot(*(points_en - points_en[here]).T)
-            nearer = np.flatnonzero(via_here_m < flown_m)
-            legs = shapely.linestrings(np.stack(np.broadcast_arrays(points_en[here], points_en[nearer]), axis=1))
-            for there in nearer[shapely.covers(self._clear, legs)]:
-                flown_m[there] = via_here_m[there]
-                heapq.heappush(queue, (flown_m[there] + to_goal_m[there], there, (*path, there)))
-        raise _no_way()
 
 
 def _no_way() -> Objection:

@@ -120,7 +120,9 @@ class Manoeuvres:
             return self._telemetry.target is not None and self._telemetry.target.distance_m(target) <= SAME_TARGET_M
 
         def arrived() -> bool:
-            return self._hovering() and abs(turn_deg(self._position.pose.heading_deg, heading_deg)) <= _ARRIVED_DEG
+            return (
+                self._hovering() and abs(float(turn_deg(self._position.pose.heading_deg, heading_deg))) <= _ARRIVED_DEG
+            )
 
         self._authority.expect_target(target)
         yield from self._command(commands.reposition(target, heading_deg), "move", echoed)
