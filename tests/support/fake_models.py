@@ -1,7 +1,9 @@
-"""Stand-ins for the networks that still work from pixels: they find patches of pure colour, and fly to the one named."""
+"""Stand-ins for the networks that still work from pixels: they fly to the patch of colour that is named."""
 
 import math
+import os
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -59,7 +61,7 @@ class GridEncoder:
 
 
 class Navigator:
-    """Asks "west or east?" where two patches fit. "Broken" in the text fails it, and "slow" stalls it."""
+    """Asks "west or east?" where two patches fit. "Broken" fails it; "slow" stalls it until a file exists."""
 
     def __init__(self, bundle):
         self.awaits_answer = False
@@ -80,8 +82,8 @@ class Navigator:
         assert np.array_equal(grid.cells.T.ravel(), detections.image_features.ravel())
         if "broken" in self.text:
             raise FlightFault("The navigator's network is broken.")
-        if "slow" in self.text:
-            time.sleep(3)
+        while "slow" in self.text and not Path(os.environ["TALKDOWN_TEST_GATE"]).exists():
+            time.sleep(0.05)
         rows = zip(detections.boxes, detections.labels, strict=True)
         fits = sorted((*box[:2].tolist(), label) for box, label in rows if label in self.text)
         if not fits:

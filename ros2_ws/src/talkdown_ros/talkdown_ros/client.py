@@ -13,7 +13,7 @@ from rclpy.signals import SignalHandlerOptions
 from talkdown_interfaces.action import Fly
 
 from talkdown.errors import FlightFault
-from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
+from talkdown.flight.result import Progress, TurnResult
 from talkdown.flight.session import Finish, Session
 from talkdown.flight.track import TrackPoint
 from talkdown.flight.turn import OnProgress
@@ -44,10 +44,10 @@ class RosSession(Session):
         self._spinner = threading.Thread(target=self._spin, daemon=True)
         self._spinner.start()
 
-    def wait_until_ready(self) -> None:
+    def wait_until_ready(self, require_alive: Callable[[], None] = lambda: None) -> None:
         deadline_s = time.monotonic() + _START_S
         while not self._ready():
-            self._require_alive()
+            require_alive()
             if time.monotonic() > deadline_s:
                 raise FlightFault(f"the nodes did not all start within {_START_S:.0f} s")
             time.sleep(SPIN_S)
@@ -95,14 +95,11 @@ class RosSession(Session):
 
         def finish(on_progress: OnProgress | None) -> TurnResult:
             while True:
+                self._require_alive()
                 try:
-                    self._require_alive()
                     item = news.get(timeout=SPIN_S)
                 except queue.Empty:
                     continue
-                except FlightFault as fault:
-                    self.helm.stop()
-                    return TurnResult(Outcome.FAILED, str(fault), Shortfall.FAULT)
                 if isinstance(item, TurnResult):
                     return item
                 if on_progress:

@@ -7,7 +7,7 @@ from typing import Any
 
 from talkdown.flight.flight import Flight
 from talkdown.flight.guide import Guide
-from talkdown.flight.helm import LocalHelm, known_pose
+from talkdown.flight.helm import LocalHelm
 from talkdown.flight.report import flight_report
 from talkdown.flight.result import TurnResult
 from talkdown.flight.track import TrackPoint
@@ -48,7 +48,7 @@ class Session(ABC):
     def report(self) -> dict[str, Any]:
         """The fields of `talkdown fly --json`."""
         results = [result for _, result in self.turns]
-        return flight_report(results, known_pose(self.state()), self.track(), self._backend)
+        return flight_report(results, self.state().pose, self.track(), self._backend)
 
     @abstractmethod
     def state(self) -> FlightState: ...

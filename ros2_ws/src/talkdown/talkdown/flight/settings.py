@@ -3,9 +3,8 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -15,24 +14,30 @@ from talkdown.guard import Envelope, Fence
 SIMULATED_CAMERA = "sim"
 _TOPIC = re.compile(r"/?(?!/?dev/)[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
-
-def _setting(description: str, default: object = None) -> Any:
-    return field(default=default, metadata={"description": description})
+DESCRIPTIONS = {
+    "scene": "georeferenced orthophoto for the simulated camera (default: the built-in town)",
+    "start": "LAT,LON of the built-in vehicle (default: the middle of the scene)",
+    "heading": "compass degrees that the built-in vehicle faces at the start",
+    "height": "metres at which the built-in vehicle hovers at the start; 0 is on the ground",
+    "speed": "how many times real time the built-in vehicle flies at (default: 1); 0 is no limit",
+    "fence": "keep-in and keep-out zones: a QGroundControl .plan or GeoJSON",
+    "autopilot": "a PX4 to fly: udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or DEVICE[,BAUD]",
+    "camera": f"a ROS image topic, or '{SIMULATED_CAMERA}' for the simulated camera",
+    "bundle": "folder of the models (default: the bundle that ships)",
+}
 
 
 @dataclass(frozen=True)
 class Settings:
-    scene: Path | None = _setting("georeferenced orthophoto for the simulated camera (default: the built-in town)")
-    start: str | None = _setting("LAT,LON of the built-in vehicle (default: the middle of the scene)")
-    heading: float | None = _setting("compass degrees that the built-in vehicle faces at the start")
-    height: float | None = _setting("metres at which the built-in vehicle hovers at the start; 0 is on the ground")
-    speed: float = _setting("how many times faster than real time the built-in vehicle flies; 0 is no limit", 1.0)
-    fence: Path | None = _setting("keep-in and keep-out zones: a QGroundControl .plan or GeoJSON")
-    autopilot: str | None = _setting(
-        "a PX4 to fly: udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or DEVICE[,BAUD] (default: built-in vehicle)"
-    )
-    camera: str | None = _setting(f"a ROS image topic, or '{SIMULATED_CAMERA}' for the simulated camera")
-    bundle: Path | None = _setting("folder of the models (default: the bundle that ships)")
+    scene: Path | None = None
+    start: str | None = None
+    heading: float | None = None
+    height: float | None = None
+    speed: float = 1.0
+    fence: Path | None = None
+    autopilot: str | None = None
+    camera: str | None = None
+    bundle: Path | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.speed < math.inf:
@@ -52,9 +57,6 @@ class Settings:
     @property
     def camera_topic(self) -> str | None:
         return None if self.camera == SIMULATED_CAMERA else self.camera
-
-
-DESCRIPTIONS: dict[str, str] = {setting.name: setting.metadata["description"] for setting in fields(Settings)}
 
 
 def parse_settings(values: Mapping[str, object]) -> Settings:

@@ -117,10 +117,14 @@ class Turn:
 
     def _fly(self, order: Order, doing: str) -> None:
         ticket = self._helm.submit(order, self.epoch)
-        while ticket.active:
-            if self._on_progress:
-                self._on_progress(Progress(doing, self._moves, self._helm.state.distance_remaining_m))
-            self._helm.follow(ticket)
+        try:
+            while ticket.active:
+                if self._on_progress:
+                    self._on_progress(Progress(doing, self._moves, self._helm.state.distance_remaining_m))
+                self._helm.follow(ticket)
+        finally:
+            if ticket.active:  # Nobody would be watching this order any more.
+                self._helm.stop()
         self._require_done(ticket)
         self._moves += isinstance(order, GoTo)
 

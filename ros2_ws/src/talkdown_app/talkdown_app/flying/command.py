@@ -12,9 +12,11 @@ from functools import partial
 from talkdown import limits
 from talkdown.dialog import replies
 from talkdown.dialog.cues import normalise
-from talkdown.errors import InputError
+from talkdown.errors import FlightFault, InputError
 from talkdown.flight import wording
-from talkdown.flight.result import Outcome
+from talkdown.flight.report import flight_report
+from talkdown.flight.result import Outcome, TurnResult
+from talkdown.flight.session import Session
 from talkdown.flight.settings import DESCRIPTIONS, Settings, load_envelope, parse_settings
 from talkdown.inference.bundle import Bundle
 from talkdown_app.flying.conversation import converse, take_turns
@@ -42,25 +44,33 @@ def fly(args: argparse.Namespace) -> int:
             resources.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         needs_scene = settings.scene or settings.simulates_camera
         scene = resources.enter_context(closing(open_scene(settings.scene))) if needs_scene else None
-        session = resources.enter_context(
-            open_ros_session(settings, bundle)
-            if args.ros
-            else open_local_session(settings, scene, start, bundle, envelope)
-        )
-        if in_terminal:
-            _to_stderr(f'{wording.status(session.state())} {replies.HELP} "quit" leaves.')
-        live = in_terminal or (not args.texts and settings.autopilot)
-        reply = _to_stderr if args.json else partial(print, flush=True)
-        (converse if live else take_turns)(session, args.texts or _lines(), not args.no_answers, reply, _to_stderr)
-        if not session.turns and not in_terminal:
-            raise InputError("there is no instruction: give one as TEXT, or on standard input")
-
-        report = session.report()
+        try:
+            with (
+                open_ros_session(settings, bundle)
+                if args.ros
+                else open_local_session(settings, scene, start, bundle, envelope)
+            ) as session:
+                _talk(session, args, in_terminal)
+                report = session.report()
+        except FlightFault as fault:
+            if args.json:
+                print(json.dumps(flight_report([TurnResult(Outcome.FAILED, str(fault))], None, [], bundle.backend)))
+            raise
         if args.json:
             print(json.dumps(report), flush=True)
         if args.picture:
             save_picture(args.picture, scene, report["track"], session.turns)
     return 0 if Outcome(report["outcome"]).done else 1
+
+
+def _talk(session: Session, args: argparse.Namespace, in_terminal: bool) -> None:
+    if in_terminal:
+        _to_stderr(f'{wording.status(session.state())}\n{replies.HELP} "quit" leaves.')
+    live = in_terminal or (args.autopilot and not args.texts)
+    reply = _to_stderr if args.json else partial(print, flush=True)
+    (converse if live else take_turns)(session, args.texts or _lines(), not args.no_answers, reply, _to_stderr)
+    if not session.turns and not in_terminal:
+        raise InputError("there is no instruction: give one as TEXT, or on standard input")
 
 
 def _check_options(args: argparse.Namespace, settings: Settings) -> None:

@@ -24,6 +24,7 @@ def take_turns(session: Session, texts: Iterable[str], may_ask: bool, reply: Sho
 def converse(session: Session, texts: Iterable[str], may_ask: bool, reply: Show, progress: Show) -> None:
     """Gives each turn as soon as it is typed. When the input ends, so does the conversation, after the last turn."""
     typed: queue.Queue[str | None] = queue.Queue()
+    faults: list[FlightFault] = []
 
     def read() -> None:
         try:
@@ -36,11 +37,11 @@ def converse(session: Session, texts: Iterable[str], may_ask: bool, reply: Show,
         try:
             _finish(turn, reply, progress)
         except FlightFault as fault:
-            reply(str(fault))
+            faults.append(fault)
 
     threading.Thread(target=read, daemon=True).start()
     running: list[threading.Thread] = []
-    while True:
+    while not faults:
         try:
             text = typed.get(timeout=_NOTICE_PERIOD_S)
         except queue.Empty:
@@ -59,6 +60,8 @@ def converse(session: Session, texts: Iterable[str], may_ask: bool, reply: Show,
             break
     for thread in running:
         thread.join()
+    if faults:
+        raise faults[0]
 
 
 def _finish(turn: Finish, reply: Show, progress: Show) -> None:

@@ -6,6 +6,7 @@ import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from talkdown.autopilot import Link
@@ -51,8 +52,10 @@ def open_ros_session(settings: Settings, bundle: Bundle) -> Iterator[Session]:
     with closing(Runner(graph(settings, namespace))) as runner:
         from talkdown_ros.client import RosSession
 
-        with closing(RosSession(namespace, bundle.backend, runner.require_alive)) as session:
-            session.wait_until_ready()
+        # Once it flies, the operator must keep "stop" and "come home" whichever other node dies.
+        require_vital = partial(runner.require_alive, "bridge", "dialog")
+        with closing(RosSession(namespace, bundle.backend, require_vital)) as session:
+            session.wait_until_ready(runner.require_alive)
             yield session
 
 

@@ -2,9 +2,8 @@
 
 from contextlib import ExitStack
 
-from talkdown.perception.grid import GridEncoder
-
 from talkdown.inference.bundle import Bundle
+from talkdown.perception.grid import GridEncoder
 from talkdown_ros import convert, names
 from talkdown_ros.node import PerceptionNode, main
 

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+
+from talkdown.errors import InputError
+from talkdown.flight.settings import Settings, parse_settings
+from talkdown_ros import graph
+
+ALWAYS = {"bridge", "camera", "detector", "grid", "navigator", "dialog"}
+
+
+def nodes(**settings):
+    return {node["name"]: node for node in graph.graph(Settings(**settings), "/drone")}
+
+
+@pytest.mark.parametrize(
+    ("settings", "simulated"),
+    [
+        ({}, {"sim_vehicle", "sim_camera"}),
+        ({"camera": "down/image"}, {"sim_vehicle"}),
+        ({"autopilot": "udpin:14540"}, set()),
+        ({"autopilot": "udpin:14540", "scene": Path("a.tif")}, {"sim_camera"}),
+        ({"autopilot": "udpin:14540", "camera": "sim"}, {"sim_camera"}),
+    ],
+)
+def test_only_what_was_asked_for_is_simulated(settings, simulated):
+    assert set(nodes(**settings)) == ALWAYS | simulated
+
+
+def test_each_node_has_a_module():
+    assert {path.stem for path in Path(graph.__file__).parent.glob("nodes/[a-z]*.py")} == set(nodes())
+
+
+def test_the_calibration_is_read_beside_the_image_topic():
+    assert nodes(camera="down/image")["camera"]["remappings"] == [
+        ("camera/image_raw", "/down/image"),
+        ("camera/camera_info", "/down/camera_info"),
+    ]
+
+
+def test_launch_arguments_are_read_from_text():
+    assert parse_settings({"height": "40", "scene": "a.tif", "fence": None}) == Settings(Path("a.tif"), height=40.0)
+    with pytest.raises(InputError, match=r"height.*'high'"):
+        parse_settings({"height": "high"})
