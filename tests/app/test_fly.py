@@ -57,7 +57,11 @@ def test_a_dialog_gives_the_report_and_a_picture(scene, tmp_path):
 
 @pytest.mark.parametrize(
     ("args", "status", "outcome"),
-    [(["the red roof"], 1, "asked"), (["--no-answers", "the red roof"], 0, "arrived"), (["xqzt vbnm"], 1, "refused")],
+    [
+        (["the red roof"], 1, "asked"),
+        (["5 m north", "--no-answers", "the red roof"], 0, "arrived"),
+        (["xqzt vbnm"], 1, "refused"),
+    ],
 )
 def test_the_exit_status_follows_the_outcome(scene, args, status, outcome):
     got_status, report, _ = fly("--scene", scene, *args)
@@ -77,6 +81,7 @@ def test_turns_are_read_from_a_file_as_windows_saves_it(scene):
         (["--fence", "nowhere.plan"], "nowhere.plan"),
         (["--start", "151.2,-33.9"], "swapped"),
         (["--height", "high"], "--height"),
+        (["--sped", "3"], "--sped"),
         (["--speed", "-1"], "speed"),
         (["--autopilot", "carrier pigeon"], "autopilot"),
         (["--autopilot", ""], "autopilot"),

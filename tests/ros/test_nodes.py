@@ -64,7 +64,7 @@ def on_executor(session, coroutine):
 
 def test_the_nodes_fly_a_mission_as_one_process_does_and_no_other_graph_hears_it(scene, drone):
     mission = ["--scene", scene, "the red roof", "the east one", "900 m north", "20 m west then climb 10 m"]
-    mission += ["what do you see?", "the broken roof", "come home", "the blue roof"]
+    mission += ["what do you see?", "the broken roof", "come home", "the blue \udcff roof"]
     status, report, _ = fly("--ros", *mission)
     assert (status, report) == fly(*mission)[:2]
     assert status == 0 and miss_m(report, BLUE_EN) < 2

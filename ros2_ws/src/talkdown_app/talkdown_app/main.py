@@ -34,7 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         importlib.import_module(f"talkdown_app.commands.{name}").add_parser(subparsers)
     logging.basicConfig(format="%(message)s")
     try:
-        args = parser.parse_args(argv)
+        args, rest = parser.parse_known_args(argv)
+        if rest and ("texts" not in args or any(word.startswith("-") for word in rest)):
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        if rest:  # argparse takes only the first run of positional arguments, and turns may stand between options.
+            args.texts = [*args.texts, *rest]
         return args.run(args)
     except (InputError, FlightFault) as error:
         print(f"talkdown: {error}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """A flight as its operator holds it, wherever it runs."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -30,6 +31,8 @@ class Session(ABC):
 
     def begin(self, text: str, may_ask: bool = True) -> Finish:
         """Starts a turn, while others may still be running. A stop has been sent when this returns."""
+        # What a terminal may pass on, but neither a message nor a tokenizer can carry.
+        text = re.sub("[\\0\\ud800-\\udfff]", " ", text)
         finish = self._begin(text, may_ask)
         index = len(self._texts)
         self._texts.append(text)

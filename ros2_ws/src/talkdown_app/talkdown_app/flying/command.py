@@ -24,11 +24,14 @@ from talkdown_app.flying.drawing import check_picture_path, save_picture
 from talkdown_app.flying.sessions import open_local_session, open_ros_session, require_ros
 from talkdown_sim.start import choose_start, open_scene
 
+_NO_INSTRUCTION = "there is no instruction: give one as TEXT, or on standard input"
 _log = logging.getLogger(__name__)
 _to_stderr = partial(print, file=sys.stderr, flush=True)
 
 
 def fly(args: argparse.Namespace) -> int:
+    if not args.texts and sys.stdin is None:
+        raise InputError(_NO_INSTRUCTION)
     in_terminal = not args.texts and sys.stdin.isatty()
     speed = float(in_terminal) if args.speed is None else args.speed
     settings = parse_settings({name: getattr(args, name) for name in DESCRIPTIONS} | {"speed": speed})
@@ -70,7 +73,7 @@ def _talk(session: Session, args: argparse.Namespace, in_terminal: bool) -> None
     reply = _to_stderr if args.json else partial(print, flush=True)
     (converse if live else take_turns)(session, args.texts or _lines(), not args.no_answers, reply, _to_stderr)
     if not session.turns and not in_terminal:
-        raise InputError("there is no instruction: give one as TEXT, or on standard input")
+        raise InputError(_NO_INSTRUCTION)
 
 
 def _check_options(args: argparse.Namespace, settings: Settings) -> None:
