@@ -46,6 +46,10 @@ class Episode(BaseModel):
         return f"{self.map_name}__{self.route_index}"
 
     @property
+    def map_file(self) -> str:
+        return f"{self.map_name}.tif"
+
+    @property
     def instruction(self) -> str:
         """The commander's words of this round, without the drone's question."""
         return self.instructions.split("[INS]", 1)[-1].strip()

@@ -1,0 +1,65 @@
+"""`talkdown detect`: find landmarks in images."""
+
+import argparse
+from pathlib import Path
+
+from talkdown.errors import InputError
+
+DEFAULT_GSD_M = 0.3
+
+
+def add_parser(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "detect",
+        help="find landmarks in images",
+        description="Find landmarks in top-down images of any size. Each gets a DOTA text file, scores in place of "
+        "difficulties.",
+    )
+    add = parser.add_argument
+    add("images", nargs="+", type=Path, metavar="IMAGE", help="GeoTIFF, JPEG, PNG or another format that GDAL reads")
+    add("--out", type=Path, metavar="DIR", required=True, help="gets NAME.txt for each image")
+    add(
+        "--gsd",
+        type=float,
+        metavar="M_PER_PX",
+        help=f"ground size of a pixel (default: from the georeference or a drone photo's tags, else {DEFAULT_GSD_M})",
+    )
+    add("--bundle", type=Path, metavar="DIR", help="the models (default: the bundle that ships)")
+    add("--pictures", action="store_true", help="also draw the boxes, to NAME.detections.jpg")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from talkdown.inference.bundle import Bundle
+    from talkdown.perception.detector import Detector
+    from talkdown_training.outputs import claim
+    from talkdown_training.survey import reports
+    from talkdown_training.survey.images import open_image
+    from talkdown_training.survey.scale import MAX_GSD_M, MIN_GSD_M, Scale
+    from talkdown_training.survey.tiles import find_landmarks
+
+    given = None if args.gsd is None else Scale(args.gsd, args.gsd, "--gsd")
+    paths, scales = list(dict.fromkeys(args.images)), []
+    for path in paths:
+        with open_image(path) as image:
+            scale = given or image.scale or Scale(DEFAULT_GSD_M, DEFAULT_GSD_M, "the default; see --gsd")
+        if not all(MIN_GSD_M <= size_m <= MAX_GSD_M for size_m in (scale.across_m, scale.down_m)):
+            allowed = f"{MIN_GSD_M:g} to {MAX_GSD_M:g} m"
+            raise InputError(f"a pixel of {path} spans {scale.down_m:.3g} m by {scale.source}; it must be {allowed}")
+        scales.append(scale)
+    detector = Detector(Bundle.open(args.bundle))
+
+    outputs = [(args.out / f"{name}.txt", args.out / f"{name}.detections.jpg") for name in reports.output_names(paths)]
+    for text, picture in outputs:
+        claim(text, paths, reports.is_written_dota)
+        if args.pictures:
+            claim(picture, paths, reports.is_written_picture)
+
+    for path, scale, (text, picture) in zip(paths, scales, outputs, strict=True):
+        with open_image(path) as image:
+            landmarks = find_landmarks(detector, image, scale)
+            reports.write_dota(text, landmarks)
+            if args.pictures:
+                reports.write_picture(picture, image, landmarks)
+        print(f"{text}: {len(landmarks)} found in {path}, at {scale.down_m:.3g} m a pixel ({scale.source})", flush=True)
+    return 0

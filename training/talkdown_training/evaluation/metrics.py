@@ -1,0 +1,69 @@
+"""From result lines to figures. A figure is None where no case bears on it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from talkdown.flight.result import Outcome
+from talkdown_training.evaluation.results import Result
+
+Figures = dict[str, Any]
+
+
+def mission_metrics(results: Sequence[Result]) -> Figures:
+    """Shares are in percent. The overall figures, and under `kinds` the same for each kind."""
+    kinds = dict.fromkeys(result["kind"] for result in results if result["kind"])
+    by_kind = {kind: _mission_figures([result for result in results if result["kind"] == kind]) for kind in kinds}
+    return _mission_figures(results) | {"kinds": by_kind}
+
+
+def andh_metrics(results: Sequence[Result]) -> Figures:
+    """All but the counts and `gp`, which is in benchmark metres, are in percent."""
+    return {
+        "episodes": len(results),
+        "scored": sum(result["success"] is not None for result in results),
+        "spl": _mean((result["spl"] for result in results), 100),
+        "sr": _mean((result["success"] for result in results), 100),
+        "gp": _mean(result["gp"] for result in results),
+        "oracle_sr": _mean((result["oracle_success"] for result in results), 100),
+        "first_move_within_30": _mean((result["first_move_within_30"] for result in results), 100),
+        "far_goals": sum(result["first_move_within_30"] is not None for result in results),
+        "failed": len(failures(results)),
+    }
+
+
+def failures(results: Iterable[Result]) -> list[Result]:
+    """The cases that a fault ended."""
+    return [result for result in results if result["outcome"] == Outcome.FAILED]
+
+
+def table(rows: Iterable[tuple[str, Mapping[str, Any]]]) -> str:
+    """Named rows of figures, as aligned text."""
+    lines = []
+    for name, figures in rows:
+        numbers = {key: value for key, value in figures.items() if not isinstance(value, dict)}
+        lines.append([name, *map(_cell, numbers.values())])
+    lines.insert(0, ["", *numbers])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
+
+
+def _mission_figures(results: Sequence[Result]) -> Figures:
+    return {
+        "missions": len(results),
+        "scored": sum(result["success"] is not None for result in results),
+        "success_pct": _mean((result["success"] for result in results), 100),
+        "asked_pct": _mean((bool(result["questions"]) for result in results), 100),
+        "wrong_arrival_pct": _mean((result["wrong_arrival"] for result in results), 100),
+        "mean_moves": _mean(result["moves"] for result in results),
+        "failed": len(failures(results)),
+    }
+
+
+def _mean(values: Iterable[float | None], scale: float = 1) -> float | None:
+    known = [value for value in values if value is not None]
+    return round(scale * fmean(known), 2) if known else None
+
+
+def _cell(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,28 @@
+"""RESULTS.jsonl: one JSON object for each case."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from talkdown_training.outputs import claim, replacing
+
+Result = dict[str, Any]
+
+FORMAT_VERSION = 1
+_MARK = "talkdown_results"
+
+
+def claim_results(path: Path, source: Path) -> None:
+    claim(path, [source], _holds_results)
+
+
+def write_results(path: Path, results: Iterable[Result]) -> None:
+    with replacing(path) as draft:
+        draft.write_text("".join(json.dumps({_MARK: FORMAT_VERSION} | result) + "\n" for result in results))
+
+
+def _holds_results(path: Path) -> bool:
+    start = f'{{"{_MARK}":'.encode()
+    with path.open("rb") as lines:
+        return all(line.startswith(start) for line in lines)

@@ -1,0 +1,51 @@
+"""Running cases, in one process or several."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+from tqdm import tqdm
+
+from talkdown.errors import FlightFault
+from talkdown.inference.bundle import Bundle
+from talkdown_training.evaluation.results import Result
+
+Case = TypeVar("Case")
+
+
+def run_cases(
+    run: Callable[[Case, Bundle], Result], cases: Sequence[Case], bundle: Path | None, processes: int = 1
+) -> list[Result]:
+    """The results, in the order of the cases. `run` must pickle."""
+    opened = Bundle.open(bundle)
+    progress = partial(tqdm, total=len(cases), unit="case", leave=False, disable=None)
+    if processes == 1:
+        return [run(case, opened) for case in progress(cases)]
+    # Spawned, since a fork inherits the locks of OpenCV's and GDAL's threads.
+    pool = ProcessPoolExecutor(min(processes, len(cases)), multiprocessing.get_context("spawn"), _prepare_worker)
+    try:
+        return list(progress(pool.map(partial(_run_in_worker, run, bundle), cases)))
+    except BrokenProcessPool as error:
+        raise FlightFault("a worker process died; try fewer --processes") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
+    cv2.setNumThreads(1)
+
+
+def _run_in_worker(run: Callable[[Case, Bundle], Result], bundle: Path | None, case: Case) -> Result:
+    return run(case, _worker_bundle(bundle))
+
+
+@cache
+def _worker_bundle(folder: Path | None) -> Bundle:
+    return Bundle.open(folder, threads=1)

@@ -1,0 +1,1 @@
+"""Finding landmarks in whole images of any size. Nothing here needs torch."""

@@ -1,0 +1,67 @@
+"""The files that a survey leaves for each image: DOTA text and a picture."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+
+from talkdown_training.outputs import replacing
+from talkdown_training.survey.images import SurveyImage
+from talkdown_training.survey.tiles import Landmark
+
+_LINE = re.compile(rb"(-?\d+\.\d ){8}\S+ \d\.\d{3}\s*")
+_PICTURE_MARK = b"talkdown detect"
+_MAX_PICTURE_PX = 4096
+_MIN_NAMED_PX = 40
+
+
+def output_names(images: Sequence[Path]) -> list[str]:
+    """Each image's stem, or where stems clash its whole name, numbered if that clashes too."""
+    stems = Counter(image.stem.casefold() for image in images)
+    taken = {stem for stem, count in stems.items() if count == 1}
+    names = []
+    for image in images:
+        name = image.stem
+        if stems[name.casefold()] > 1:
+            choices = itertools.chain([image.name], (f"{image.name}-{number}" for number in itertools.count(2)))
+            name = next(choice for choice in choices if choice.casefold() not in taken)
+            taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def write_dota(path: Path, landmarks: Sequence[Landmark]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as text:
+        for corners, label, score in landmarks:
+            print(*(f"{value:.1f}" for value in corners.flat), label, f"{score:.3f}", file=text)
+
+
+def is_written_dota(path: Path) -> bool:
+    """Ground truth is not: its lines end in a whole number."""
+    with path.open("rb") as lines:
+        return all(map(_LINE.fullmatch, lines))
+
+
+def write_picture(path: Path, image: SurveyImage, landmarks: Sequence[Landmark]) -> None:
+    step = max(image.size.max() / _MAX_PICTURE_PX, 1)
+    width, height = np.ceil(image.size / step).astype(int).tolist()
+    picture = PIL.Image.fromarray(image.read((0, 0), (step, step), width, height))
+    pen = PIL.ImageDraw.Draw(picture)
+    for corners, label, score in reversed(landmarks):
+        outline, colour = corners / step, f"hsv({sum(label.encode()) * 47 % 360},80%,100%)"
+        pen.line([*outline.flat, *outline[0]], colour, width=2 if score >= 0.5 else 1)
+        if np.ptp(outline, axis=0).max() >= _MIN_NAMED_PX:
+            centre = tuple(outline.mean(axis=0))
+            pen.text(centre, f"{label} {score:.2f}", colour, anchor="mm", stroke_width=1, stroke_fill="black")
+    with replacing(path) as draft:
+        picture.save(draft, quality=90, comment=_PICTURE_MARK)
+
+
+def is_written_picture(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _PICTURE_MARK in file.read(64)

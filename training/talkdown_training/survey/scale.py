@@ -1,0 +1,47 @@
+"""How much ground an image's pixels span, from what its file says."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import rasterio
+
+from talkdown.errors import InputError
+from talkdown.frames import LocalFrame
+from talkdown_sim.georeference import Georeference
+
+MIN_GSD_M, MAX_GSD_M = 0.001, 5.0
+_FRAME_WIDTH_MM = 34.6
+"""Of a 4:3 sensor with the diagonal of 35 mm film. Drones crop its height for wider formats."""
+_NUMBER = r"([-+]?\d+(?:\.\d+)?)"
+
+
+class Scale(NamedTuple):
+    across_m: float
+    down_m: float
+    source: str
+
+
+def stated_scale(path: Path, raster: rasterio.DatasetReader) -> Scale | None:
+    return _georeferenced(path, raster) or _photographed(raster)
+
+
+def _georeferenced(path: Path, raster: rasterio.DatasetReader) -> Scale | None:
+    try:
+        georeference = Georeference(path, raster)
+    except InputError:
+        return None
+    en_from_pixel = np.linalg.inv(georeference.pixel_from_en(LocalFrame(*georeference.centre)))
+    across_m, down_m = np.linalg.norm(en_from_pixel[:2, :2], axis=0).tolist()
+    return Scale(across_m, down_m, "its georeference")
+
+
+def _photographed(raster: rasterio.DatasetReader) -> Scale | None:
+    """Takes the camera to look down at ground as high as the take-off point."""
+    focal = re.search(_NUMBER, raster.tags().get("EXIF_FocalLengthIn35mmFilm", ""))
+    height = re.search(rf"RelativeAltitude\W*?{_NUMBER}", "".join(raster.tags(ns="xml:XMP").values()))
+    if not (focal and height and float(focal[1]) > 0):
+        return None
+    gsd_m = float(height[1]) * _FRAME_WIDTH_MM / float(focal[1]) / max(raster.shape)
+    return Scale(gsd_m, gsd_m, "its height and focal length") if gsd_m >= MIN_GSD_M else None
