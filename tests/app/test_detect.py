@@ -13,7 +13,7 @@ from talkdown.perception.boxes import corners
 
 
 class RedFinder:
-    input_px, finest_gsd_m = 448, 0.3
+    input_px, finest_gsd_m, classes = 448, 0.3, ("building",)
 
     def __init__(self, bundle):
         pass
@@ -132,3 +132,18 @@ def test_bad_input_changes_nothing(detect, tmp_path, args, cause):
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_world_file_gives_the_scale_and_moves_no_box(detect, tmp_path):
+    paint(100, 80).save("placed.png")
+    (tmp_path / "placed.pgw").write_text("0.5\n0\n0\n-0.5\n500000\n4000000\n")
+    (tmp_path / "placed.prj").write_text("EPSG:32632")
+    assert "0.5 m a pixel (its georeference)" in detect("placed.png")[1]
+    assert_found(tmp_path / "out/placed.txt", [(50, 40, 40, 20, 0.4)])
+
+
+def test_masked_pixels_hold_no_landmarks(detect, tmp_path):
+    image = paint(100, 80).convert("RGBA")
+    image.putalpha(0)
+    image.save("clear.png")
+    assert ": 0 found" in detect("clear.png")[1]

@@ -17,7 +17,10 @@ from talkdown_training.survey.tiles import Landmark
 _LINE = re.compile(rb"(-?\d+\.\d ){8}\S+ \d\.\d{3}\s*")
 _PICTURE_MARK = b"talkdown detect"
 _MAX_PICTURE_PX = 4096
-_MIN_NAMED_PX = 40
+_MIN_NAMED_PX = 60
+_MIN_DRAWN_SCORE = 0.5
+_HUE_STEP_DEG = 137
+"""The golden angle, which keeps the commonest classes far apart."""
 
 
 def output_names(images: Sequence[Path]) -> list[str]:
@@ -47,14 +50,14 @@ def is_written_dota(path: Path) -> bool:
         return all(map(_LINE.fullmatch, lines))
 
 
-def write_picture(path: Path, image: SurveyImage, landmarks: Sequence[Landmark]) -> None:
+def write_picture(path: Path, image: SurveyImage, landmarks: Sequence[Landmark], classes: Sequence[str]) -> None:
     step = max(image.size.max() / _MAX_PICTURE_PX, 1)
     width, height = np.ceil(image.size / step).astype(int).tolist()
     picture = PIL.Image.fromarray(image.read((0, 0), (step, step), width, height))
     pen = PIL.ImageDraw.Draw(picture)
-    for corners, label, score in reversed(landmarks):
-        outline, colour = corners / step, f"hsv({sum(label.encode()) * 47 % 360},80%,100%)"
-        pen.line([*outline.flat, *outline[0]], colour, width=2 if score >= 0.5 else 1)
+    for corners, label, score in reversed([landmark for landmark in landmarks if landmark.score >= _MIN_DRAWN_SCORE]):
+        outline, colour = corners / step, f"hsv({classes.index(label) * _HUE_STEP_DEG % 360},80%,100%)"
+        pen.line([*outline.flat, *outline[0]], colour, width=2)
         if np.ptp(outline, axis=0).max() >= _MIN_NAMED_PX:
             centre = tuple(outline.mean(axis=0))
             pen.text(centre, f"{label} {score:.2f}", colour, anchor="mm", stroke_width=1, stroke_fill="black")

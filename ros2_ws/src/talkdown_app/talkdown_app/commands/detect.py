@@ -25,7 +25,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         help=f"ground size of a pixel (default: from the georeference or a drone photo's tags, else {DEFAULT_GSD_M})",
     )
     add("--bundle", type=Path, metavar="DIR", help="the models (default: the bundle that ships)")
-    add("--pictures", action="store_true", help="also draw the boxes, to NAME.detections.jpg")
+    add("--pictures", action="store_true", help="also draw the surer boxes, to NAME.detections.jpg")
     parser.set_defaults(run=run)
 
 
@@ -60,6 +60,6 @@ def run(args: argparse.Namespace) -> int:
             landmarks = find_landmarks(detector, image, scale)
             reports.write_dota(text, landmarks)
             if args.pictures:
-                reports.write_picture(picture, image, landmarks)
+                reports.write_picture(picture, image, landmarks, detector.classes)
         print(f"{text}: {len(landmarks)} found in {path}, at {scale.down_m:.3g} m a pixel ({scale.source})", flush=True)
     return 0
