@@ -36,7 +36,9 @@ def scene(tmp_path_factory):
 
 
 def start(nodes, **variables):
-    with mock.patch.dict(os.environ, environment(), **variables):
+    """With none of the DDS settings in their environment, as when nodes are started by hand."""
+    bare = {key: value for key, value in environment().items() if not key.startswith(("ROS_A", "FASTRTPS"))}
+    with mock.patch.dict(os.environ, bare, clear=True, **variables):
         return closing(Runner(nodes))
 
 

@@ -19,6 +19,7 @@ from talkdown.flight.track import TrackPoint
 from talkdown.flight.turn import OnProgress
 from talkdown.guard import FlightState
 from talkdown_ros import convert, names
+from talkdown_ros.graph import default_to_loopback
 from talkdown_ros.node import SPIN_S
 from talkdown_ros.remote import RemoteGuide, RemoteHelm
 
@@ -32,6 +33,7 @@ class RosSession(Session):
     def __init__(self, namespace: str, backend: str, require_alive: Callable[[], None] = lambda: None) -> None:
         super().__init__(backend)
         self._require_alive = require_alive
+        default_to_loopback()
         self._context = rclpy.Context()
         options = ["--ros-args", "--disable-external-lib-logs"]
         rclpy.init(args=options, context=self._context, signal_handler_options=SignalHandlerOptions.NO)

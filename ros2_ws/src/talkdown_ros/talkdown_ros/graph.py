@@ -1,5 +1,6 @@
 """The nodes of a flight and their environment, for the launch files and `talkdown fly --ros` alike. Imports no ROS."""
 
+import os
 import posixpath
 import socket
 from pathlib import Path
@@ -10,6 +11,7 @@ from talkdown.flight.settings import Settings
 
 IMAGE_TOPIC = "camera/image_raw"
 INFO_TOPIC = "camera/camera_info"
+_STAY_ON_LOOPBACK = "TALKDOWN_LOOPBACK"
 
 NODE_SETTINGS = {
     "sim_vehicle": ("scene", "start", "heading", "height"),
@@ -60,6 +62,7 @@ def environment(*, loopback: bool = True) -> dict[str, str]:
         # Keeps frame-sized buffers on the heap, instead of mapping fresh pages for each frame.
         "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
         "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+        _STAY_ON_LOOPBACK: str(int(loopback)),
     }
     if loopback:
         # The profile alone decides. ROS's own "localhost" setting would add sockets on every interface.
@@ -72,6 +75,11 @@ def environment(*, loopback: bool = True) -> dict[str, str]:
             "ROS_DISCOVERY_SERVER": "",
         }
     return variables
+
+
+def default_to_loopback() -> None:
+    """For a node or client that was started by hand. Call it before `rclpy.init`."""
+    os.environ.update(environment(loopback=os.environ.get(_STAY_ON_LOOPBACK) != "0"))
 
 
 def _parameters(settings: Settings, keys: tuple[str, ...]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from std_msgs.msg import String
 from talkdown.errors import FlightFault, InputError
 from talkdown.flight.settings import DESCRIPTIONS, parse_settings
 from talkdown_ros import names
-from talkdown_ros.graph import NODE_SETTINGS
+from talkdown_ros.graph import NODE_SETTINGS, default_to_loopback
 
 T = TypeVar("T")
 SPIN_S = 0.1
@@ -71,6 +71,7 @@ class FlightNode(Node):
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         future, executor = Future(), self.executor
+        assert executor
 
         def run() -> None:
             try:
@@ -122,6 +123,7 @@ def main(node_class: type[FlightNode]) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with ExitStack() as resources:
+            default_to_loopback()
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
             resources.callback(rclpy.shutdown)
             executor = SingleThreadedExecutor()

@@ -19,7 +19,7 @@ from talkdown.flight.settings import Settings
 from talkdown.frames import Pose
 from talkdown.guard import Envelope, Guard
 from talkdown.inference.bundle import Bundle
-from talkdown_ros.graph import environment, graph
+from talkdown_ros.graph import default_to_loopback, graph
 from talkdown_ros.runner import Runner
 from talkdown_sim.camera import SimulatedCamera
 from talkdown_sim.scene import Scene
@@ -48,7 +48,7 @@ def open_local_session(
 @contextmanager
 def open_ros_session(settings: Settings, bundle: Bundle) -> Iterator[Session]:
     namespace = f"/talkdown_{secrets.token_hex(4)}"  # so that two runs on one machine never hear each other
-    os.environ.update(environment())
+    default_to_loopback()
     with closing(Runner(graph(settings, namespace))) as runner:
         from talkdown_ros.client import RosSession
 
