@@ -101,6 +101,8 @@ class RosSession(Session):
                 try:
                     item = news.get(timeout=SPIN_S)
                 except queue.Empty:
+                    if not self._spinner.is_alive():
+                        raise FlightFault("The connection to the nodes has ended.") from None
                     continue
                 if isinstance(item, TurnResult):
                     return item
