@@ -77,7 +77,9 @@ def gaussian_overlap(first: Tensor, second: Tensor) -> Tensor:
     dx, dy = (first[..., :2] - second[..., :2]).unbind(-1)
     determinant = (a * b - c * c).clamp(min=1e-6)
     areas = first[..., 2] * first[..., 3] * second[..., 2] * second[..., 3] / 144
-    distance = (a * dy * dy + b * dx * dx - 2 * c * dx * dy) / (4 * determinant) + torch.log(determinant / areas / 4) / 2
+    distance = (a * dy * dy + b * dx * dx - 2 * c * dx * dy) / (4 * determinant) + torch.log(
+        determinant / areas / 4
+    ) / 2
     return 1 - torch.sqrt(1 - torch.exp(-distance.clamp(0, 20)))
 
 

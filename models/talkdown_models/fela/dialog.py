@@ -4,8 +4,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import BertModel
+from transformers import AutoTokenizer, BertModel
 
 from talkdown.navigation.reading import Cue
 from talkdown_models.config import NavigatorConfig
@@ -40,6 +41,13 @@ class Use(IntEnum):
     """Where the goal lies from the landmark named next: "north of the pond"."""
     TO_LAST_REFERENCE = 5
     """Where the landmark just named lies from the goal: "with a pond on its north side"."""
+
+
+def load_tokenizer(config: NavigatorConfig) -> Tokenizer:
+    tokenizer = AutoTokenizer.from_pretrained(config.language_model).backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 class LanguageModel(nn.Module):

@@ -63,7 +63,9 @@ def outside(boxes: Tensor, offset: Tensor) -> Tensor:
     return (along.square() + across.square() + 1e-4).sqrt()
 
 
-def pair_features(goals: Tensor, references: Tensor, goal_roads: Tensor, reference_roads: Tensor, query: Query) -> Tensor:
+def pair_features(
+    goals: Tensor, references: Tensor, goal_roads: Tensor, reference_roads: Tensor, query: Query
+) -> Tensor:
     """(b, slots, goals, references, PAIR_FEATURES). `*_roads` point to the nearest road."""
     goal, reference = goals[:, None, :, None], references[:, :, None]
     offset = goal[..., :2] - reference[..., :2]

@@ -70,7 +70,9 @@ class PlaceScorer(nn.Module):
         likeness = query.looks @ looks.transpose(1, 2)
         course_features = geometry.course_features(boxes, query)
         course = (self.course(course_features) + course_bias[:, None]).relu()
-        hidden_weights, direct_weights = self.course_weights(query.contexts).split([_HIDDEN, geometry.COURSE_FEATURES], -1)
+        hidden_weights, direct_weights = self.course_weights(query.contexts).split(
+            [_HIDDEN, geometry.COURSE_FEATURES], -1
+        )
         on_course = hidden_weights @ course.transpose(1, 2) + 3 * direct_weights @ course_features.transpose(1, 2)
         by_lines = _line_scores(line_weights * mentioned, query.directions[:, 3:], surroundings)
 
@@ -89,7 +91,9 @@ class PlaceScorer(nn.Module):
         shortlisted, shortlist = first[:, _CELLS:].topk(_SHORTLIST, -1)
         goal_boxes = _pick(landmark_boxes, shortlist)
         roads = surroundings[:, _CELLS:, :3, 4:].sum(2)
-        pairs = geometry.pair_features(goal_boxes, reference_boxes, _pick(roads, shortlist), _pick(roads, choices), query)
+        pairs = geometry.pair_features(
+            goal_boxes, reference_boxes, _pick(roads, shortlist), _pick(roads, choices), query
+        )
         relations = self._relate(pairs, fits, floor, *pair_weights) * mentioned
         related = shortlisted + relations.sum(1)
         membership = torch.sigmoid(1.5 * (related - related.amax(-1, keepdim=True) + 2.5)).detach()
@@ -118,7 +122,9 @@ class PlaceScorer(nn.Module):
         ]
         return Scores(torch.cat(logits, 1), torch.cat([absent, first], 1), references)
 
-    def _relate(self, pairs: Tensor, fits: Tensor, floor: Tensor, bias: Tensor, hidden: Tensor, direct: Tensor) -> Tensor:
+    def _relate(
+        self, pairs: Tensor, fits: Tensor, floor: Tensor, bias: Tensor, hidden: Tensor, direct: Tensor
+    ) -> Tensor:
         """For each slot and goal: whether some landmark both fits the reference and lies as the words say."""
         shape = pairs.shape[:-1]
         flat = pairs.flatten(2, 3)

@@ -75,7 +75,9 @@ class SiteCropper:
         """A crop near a landmark, of one of `kinds` if given. Rare classes are visited more often."""
         odds = self.rarity * (1e-6 + np.isin(self.labels[:, 0], kinds)) if kinds else self.rarity
         scale = GSD_M / gsd_m
-        centre = self.centres[rng.choice(len(odds), p=odds / odds.sum())] + rng.uniform(-0.35, 0.35, 2) * CROP_PX / scale
+        centre = (
+            self.centres[rng.choice(len(odds), p=odds / odds.sum())] + rng.uniform(-0.35, 0.35, 2) * CROP_PX / scale
+        )
         angle = rng.uniform(0, 2 * np.pi)
         linear = scale * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         linear[0] *= rng.choice([-1, 1]) * rng.uniform(0.93, 1.07)

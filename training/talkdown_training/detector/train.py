@@ -7,24 +7,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from talkdown.inference.bundle import Bundle
 from talkdown_models.config import DetectorConfig
 from talkdown_models.detector.orcnn import OrientedRcnn
+from talkdown_models.export import load_weights
 from talkdown_training.detector.crops import CropSampler
 from talkdown_training.detector.losses import detector_losses
 from talkdown_training.loop import fit, training_device
-from talkdown_training.sites import Site
 
 _BATCH = 8
 
 
 def train_detector(
-    config: DetectorConfig, sites: list[Site], path: Path, steps: int, start: dict[str, Tensor] | None = None
+    config: DetectorConfig, sampler: CropSampler, path: Path, steps: int, start: Bundle | None = None
 ) -> None:
-    """`start` holds the weights to fine-tune."""
+    """`start` is a bundle to fine-tune."""
     torch.manual_seed(0)
     model = OrientedRcnn(config)
     if start:
-        model.load_state_dict(start)
+        load_weights(model, start, ["detector"])
     elif config.pretrained and not path.exists():
         model.pyramid.load_pretrained(config.pretrained)
     device = training_device()
@@ -34,8 +35,8 @@ def train_detector(
             layer.eval().requires_grad_(False)
     trained = {name: weights for name, weights in model.named_parameters() if weights.requires_grad}
     backbone = [trained.pop(name) for name in list(trained) if name.startswith("pyramid.stages")]
-    groups = [{"params": backbone, "lr": 3e-4}, {"params": list(trained.values()), "lr": 1.5e-3}]
-    sampler = CropSampler(sites)
+    rate = 5e-4 if start else 1.5e-3
+    groups = [{"params": backbone, "lr": rate / 5}, {"params": list(trained.values()), "lr": rate}]
 
     def losses(rng: np.random.Generator, _progress: float) -> dict[str, Tensor]:
         crops = [sampler.sample(rng) for _ in range(_BATCH)]

@@ -126,3 +126,9 @@ def history_row(position_en: Array, height_m: float, heading_deg: float, outset:
     """One pose of the flight so far, relative to the outset."""
     right, forward = position_en @ en_from_rf(outset.heading_deg) / 200
     return np.array([*unit_en(heading_deg - outset.heading_deg), right, forward, height_m / 100], np.float32)
+
+
+def carried_over(logits: Array, trust: float = 1) -> Array:
+    """One utterance's verdict as the prior of the next, which can overturn it."""
+    relative = logits - logits.max()
+    return np.where(relative > IMPOSSIBLE / 2, trust * relative.clip(-14), IMPOSSIBLE).astype(np.float32)

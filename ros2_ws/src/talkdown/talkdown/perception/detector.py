@@ -31,7 +31,7 @@ class Found(NamedTuple):
 
 class Detector:
     def __init__(self, bundle: Bundle) -> None:
-        self._graph = bundle.graph("detector")
+        self._graph = bundle.graph("detector.int8")
         self.classes = bundle.manifest.vocabulary.classes
         self.input_px: int = bundle.manifest.detector["input_px"]
         self.finest_gsd_m: float = bundle.manifest.detector["finest_gsd_m"]
@@ -45,12 +45,16 @@ class Detector:
         ground_from_square[:2, :2] = en_from_rf(pose.heading_deg) * [gsd_m, -gsd_m]
         ground_from_square[:2, 2] = ground_from_square[:2, :2] @ np.full(2, (1 - self.input_px) / 2)
         frame_from_square = np.linalg.inv(ground_from_frame) @ ground_from_square
-        found = self.find(self._rectify(frame.image, frame_from_square, gsd_m * camera.fx / max(pose.height_m, 1)), gsd_m)
+        found = self.find(
+            self._rectify(frame.image, frame_from_square, gsd_m * camera.fx / max(pose.height_m, 1)), gsd_m
+        )
 
         centres = (found.boxes[:, :2] - self.input_px / 2) @ ground_from_square[:2, :2].T
         angles = (math.pi / 2 - found.boxes[:, 4] - math.radians(pose.heading_deg)) % math.pi - math.pi / 2
         right, bottom = camera.width - 0.5, camera.height - 0.5
-        rays = np.array([[-0.5, -0.5, 1], [right, -0.5, 1], [right, bottom, 1], [-0.5, bottom, 1]]) @ ground_from_frame.T
+        rays = (
+            np.array([[-0.5, -0.5, 1], [right, -0.5, 1], [right, bottom, 1], [-0.5, bottom, 1]]) @ ground_from_frame.T
+        )
         # Tilt reaches ground beyond the square, which the network is not shown.
         half_m, body = gsd_m * self.input_px / 2, en_from_rf(pose.heading_deg)
         footprint_rf = (rays[:, :2] / np.maximum(rays[:, 2:], _MIN_RAY_DOWN) @ body).clip(-half_m, half_m)
@@ -87,7 +91,9 @@ class Detector:
         if factor > 1:
             image = np.asarray(cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA))
             shift = (1 / factor - 1) / 2
-            frame_from_square = np.array([[1 / factor, 0, shift], [0, 1 / factor, shift], [0, 0, 1]]) @ frame_from_square
+            frame_from_square = (
+                np.array([[1 / factor, 0, shift], [0, 1 / factor, shift], [0, 0, 1]]) @ frame_from_square
+            )
         size = (self.input_px, self.input_px)
         warped = cv2.warpPerspective(image, frame_from_square, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         return np.asarray(warped, np.uint8)

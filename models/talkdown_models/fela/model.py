@@ -1,0 +1,36 @@
+"""The trained parts of the navigator together. The frozen language model stands apart."""
+
+import torch
+from torch import Tensor, nn
+
+from talkdown_models.config import NavigatorConfig
+from talkdown_models.fela.dialog import DialogEncoder, Query
+from talkdown_models.fela.episodic import Episode, EpisodicTransformer
+from talkdown_models.fela.grid import SemanticGrid
+from talkdown_models.fela.layers import mlp
+from talkdown_models.fela.navigator import PlaceScorer
+
+
+class MoveRegressor(nn.Module):
+    """FELA's own head: the next move as (right, forward) in half-views, a height, and the progress made."""
+
+    def __init__(self, config: NavigatorConfig) -> None:
+        super().__init__()
+        self.action = nn.Parameter(torch.zeros(config.width))
+        self.episodic = EpisodicTransformer(config)
+        self.head = nn.Sequential(mlp(config.width, 256, 32), nn.ReLU(), nn.Linear(32, 4))
+
+    def forward(self, query: Query, episode: Episode) -> Tensor:
+        # Without scale: of each pose only the heading is kept.
+        headings = torch.cat([episode.poses[..., :2], torch.zeros_like(episode.poses[..., 2:])], -1)
+        asked = (self.action + episode.views[:, -1] + self.episodic.pose(headings[:, -1]))[:, None]
+        return self.head(self.episodic(asked, query.words, episode._replace(poses=headings))[:, 0])
+
+
+class Fela(nn.Module):
+    def __init__(self, config: NavigatorConfig, language_width: int, image_width: int) -> None:
+        super().__init__()
+        self.config = config
+        self.grid = SemanticGrid(image_width, config.width)
+        self.dialog = DialogEncoder(language_width, config)
+        self.navigator = MoveRegressor(config) if config.regression else PlaceScorer(config)

@@ -1,0 +1,32 @@
+"""`talkdown export`: turn a training run into a bundle that flies without torch."""
+
+import argparse
+from pathlib import Path
+
+from talkdown_app.commands.train import require_torch
+
+
+def add_parser(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser("export", help="turn a training run into a bundle")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of 'talkdown train'")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="BUNDLE", help="a new folder, or a bundle to replace"
+    )
+    parser.add_argument(
+        "--from",
+        type=Path,
+        dest="base",
+        metavar="BUNDLE",
+        help="supplies what the run did not train (default: built in)",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    require_torch()
+    from talkdown.inference.bundle import Bundle
+    from talkdown_training.runs import Run
+
+    Run(args.folder).export(args.out, args.base and Bundle.open(args.base))
+    print(f"Wrote the bundle {args.out}")
+    return 0

@@ -1,0 +1,1 @@
+"""Missions to train on: generated from labels, or written for a view."""
