@@ -7,14 +7,15 @@ COMPASS = {
     "ssw": 202.5, "N.W": 315, "bearing 240": 240, "heading 090": 90, "heading two four zero": 240, "heading 360": 0,
     "bearing of 45 degrees": 45, "eastward": 90, "westerly": 270, "northern": 0, "northernmost": 0,
     "southern-most": 180, "nroth": 0, "soutwest": 225, "north easet": 45, "30 degrees west of north": 330,
-    "10° east of south": 170,
+    "10° east of south": 170, "north of east": 67.5, "south and west": 225, "north and a bit west": 337.5,
 }  # fmt: skip
 CLOCK = {
     "2 o'clock": 60, "two oclock": 60, "9 o\u2019clock": -90, "12 o'clock": 0, "6 o clock": 180, "7'o clock": -150,
     "5 0'clock": 150, "8,0 clock": -120, "11o'clock": -30, "3:30": 105, "10:30 o'clock": -45, "9.30 o'clock": -75,
     "half past four": 135, "quarter to three": 82.5, "between 1 and 2 o'clock": 45, "10 or 11 o'clock": -45,
     "12-1 o'clock": 15, "between 11 o'clock and 1 o'clock": 0, "7 pm": -150, "four o'clokc": 120,
-    "one thirty o'clock": 45,
+    "one thirty o'clock": 45, "eight-thirty": -105, "one-thirty": 45, "between two and three": 75,
+    "left of twelve": -15,
 }  # fmt: skip
 BODY = {
     "ahead": 0, "straight ahead": 0, "in front of you": 0, "foward": 0, "behind you": 180, "backwards": 180,
@@ -22,6 +23,8 @@ BODY = {
     "slightly right": 30, "a bit to your left": -30, "back left": -135, "over your left shoulder": -135,
     "30 degrees left": -30, "right 45°": 45, "270 degrees clockwise": -90, "leftmost": -90, "right-hand": 90,
     "ahead and slightly left": -30, "right and slightly behind you": 120, "starboard": 90, "bottom left": -135,
+    "a little right of the nose": 15, "ahead, bit left": -30, "right, a touch behind": 120, "turn about": 180,
+    "straight on, slightly left": -30, "hold your heading": 0,
 }  # fmt: skip
 DISTANCES = {
     "80m": 80, "1,000 ft": 304.8, "1 000 m": 1000, "half a kilometre": 500, "a hundred and fifty yards": 137.16,
@@ -74,6 +77,17 @@ def test_directions(words, degrees, kind):
         ("on your right next to the barn", [90]),
         ("turn left over the field", [-90]),
         ("right behind you", [180]),
+        ("70 m right behind you", [180]),
+        ("50 yards away ahead and to the left by the road", [-45]),
+        ("go back and to the right there is a barn", [135]),
+        ("behind you and to the right across the road", [135]),
+        ("back left at the crossroads", [-135]),
+        ("ahead, right next to the barn", [0]),
+        ("go right over the field to the barn", [90]),
+        ("right, the striped roof", [90]),
+        ("right, the striped roof on your left", [-90]),
+        ("straight up the lane", [0]),
+        ("100 m north and east 30 m", [0, 90]),
         ("the red one at 2 o'clock", [60]),
         ("heading 3 o'clock", [90]),
         ("heading 100 m south", [180]),
@@ -91,7 +105,8 @@ def test_directions_in_context(text, degrees):
         "left over", "where you left off", "behind the school", "in front of the church", "ahead of the truck",
         "go back to the barn", "the red one", "the straight road", "the back of the house", "the s-shaped road",
         "it's the building's", "e.g. this", "the one clock tower", "13 o'clock", "bearing 400", "your 2 options",
-        "in 2 hours", "go ahead and land", "at least",
+        "in 2 hours", "go ahead and land", "at least", "fly right over the barn", "right, go to the barn",
+        "the one thirty metres on", "between two and three houses", "go straight up",
     ],
 )  # fmt: skip
 def test_not_directions(text):

@@ -2,12 +2,14 @@
 
 import re
 
-from talkdown.dialog.compass import DEGREE_WORDS, DEGREES
+from talkdown.dialog.compass import DEGREE_WORDS, DEGREES, SLIGHTLY
 from talkdown.dialog.distances import UNIT
+from talkdown.dialog.lexicon import LOOKS
 from talkdown.dialog.mentions import Rule, follows
 from talkdown.dialog.numbers import NUMBER, NUMBER_START, number_value
 
 SLIGHT_DEG = 30.0
+_OFF_THE_NOSE_DEG = 15.0
 BACK_UP = r"(?<!go )(?<!fly )(?<!come )(?<!move )(?<!climb )back up"
 """To reverse; "go back up" is a climb."""
 _SIDES = ("left", "right", "port", "starboard")
@@ -17,11 +19,14 @@ _BEHIND_WORDS = ("behind", "back", "backward", "backwards", "rear", "astern", "b
 
 _YOU = r"(?:you|u|yourself|us|me|(?:the )?drone|your (?:current |present )?(?:position|location))\b"
 _NOT_OF_A_THING = rf"(?! of (?!{_YOU}))"
-SLIGHTLY = r"(?:slight(?:ly)?|a (?:little bit|little|bit|touch|tad)|somewhat)"
-_TO_THE = r"(?:(?:off |over )?(?:to|on|towards?|at) (?:the |your )?)?"
+_TO_THE = r"(?:(?:off |over |out )?(?:to|on|towards?|at) (?:the |your )?|off )?"
 _SENSE = r"(?P<side>left|right|port|starboard|(?:anti|counter)?[ -]?clockwise)"
-_AHEAD = rf"(?:(?:straight |dead |directly )?(?:ahead|forwards?)|in ?front)(?: of {_YOU})?"
+_AHEAD = (
+    r"(?:(?:straight |dead |directly )?(?:ahead|forwards?)|in ?front|straight on\b(?! the\b| your\b))"
+    rf"(?: of {_YOU})?"
+)
 _BEHIND = rf"(?:behind(?: {_YOU})?|backwards?|astern)"
+_NOSE = r"(?:(?:(?:straight|dead) )?(?:ahead|centre|center)|straight(?: on)?(?! \w)|(?:the|your) (?:nose|heading))\b"
 _PICTURE = r"(?:the|your) (?:view|image|picture|screen|frame)\b"
 _CLAUSE_END = r"(?=$|[,.;!?)]| (?:and|then|but|about|around|roughly|is|there|at|on|please)\b| [0-9])"
 _ADVERB_NEXT = re.compile(
@@ -29,9 +34,16 @@ _ADVERB_NEXT = re.compile(
     r"|over|at|on|up|against|between|opposite|where|when|near|along|alongside|ahead|down|outside|inside|around|off"
     r"|beyond|through|to|onto|into|back|adjacent|north|south|east|west)\b"
 )
+_CLOSE_NEXT = re.compile(r" (?:next|there(?!'| is| are)|here|now|away|after|before|behind|beside|by|in front)\b")
 _EMPHATIC_NEXT = re.compile(r" (?:next|there|here|now|away|up to|over|above|behind|in front|ahead|back|on top)\b")
+_ON_THE_WAY = re.compile(r" (?:over|past|across|along|through) the [^,.;]+(?:,| to | until | till | for [0-9])")
+"""In "go right over the field to the barn" the field is not the goal, so "right" does not mean "exactly"."""
+_LONE_DESCRIPTION = re.compile(
+    rf", (?:the|an?|{'|'.join(sorted(LOOKS))})\b(?!.*(?:left|right|ahead|front|behind you|clock|north|south|east|west))"
+)
+"""After this, an opening "right," is the only direction given, and so more than "OK"."""
 _SURELY_A_SIDE = re.compile(
-    rf"(?:\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|towards?|further|more)|{UNIT}) $"
+    r"\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|off|towards?|further|more) $"
 )
 _MOTION = re.compile(
     rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide)|{UNIT}) $"
@@ -58,6 +70,13 @@ def _diagonal(match: re.Match[str]) -> float:
     return _sign(match) * (180 - from_axis_deg if behind else from_axis_deg)
 
 
+def _axis_then_side(match: re.Match[str]) -> float | None:
+    """Rejects "ahead, right next to the barn"."""
+    bare = not (match["slightly"] or match["to_the"]) and match["side"] == "right"
+    adverb = _ADVERB_NEXT if "," in match[0] else _CLOSE_NEXT
+    return None if bare and adverb.match(match.string, match.end()) else _diagonal(match)
+
+
 def _is_a_side(match: re.Match[str]) -> bool:
     """Tells "on the right" from "right next to", "that's right" and "left over"."""
     text, end = match.string, match.end()
@@ -68,8 +87,12 @@ def _is_a_side(match: re.Match[str]) -> bool:
         return False
     if follows(match, _SURELY_A_SIDE) or text.startswith(" of ", end):
         return True
-    if follows(match, _CORRECT) or (match.start() == 0 and text.startswith(",", end)):
+    if follows(match, _CORRECT):
         return False
+    if match.start() == 0 and text.startswith(",", end):
+        return bool(_LONE_DESCRIPTION.match(text, end))
+    if (match.start() == 0 or follows(match, _MOTION)) and _ON_THE_WAY.match(text, end):
+        return True
     return not (_EMPHATIC_NEXT if follows(match, _MOTION) else _ADVERB_NEXT).match(text, end)
 
 
@@ -95,23 +118,27 @@ BODY_RULES = (
     ),
     Rule(
         _SIDES,
-        rf"\b(?P<axis>{_AHEAD}|{_BEHIND}|front|back|rear|top|upper|bottom|lower)(?:,? (?:and |but )?|-)(?:just )?"
-        rf"(?P<slightly>{SLIGHTLY} )?{_TO_THE}(?P<side>left|right)\b(?: of {_PICTURE}|{_NOT_OF_A_THING})"
-        r"(?! (?:next|there|here|now|away|after|before|behind|beside|by|past|across|at the|on the|in front)\b)",
-        _diagonal,
+        rf"\b(?:{SLIGHTLY} {_TO_THE})?(?P<side>left|right) of {_NOSE}",
+        lambda match: _sign(match) * _OFF_THE_NOSE_DEG,
     ),
     Rule(
         _SIDES,
-        rf"\b(?P<side>left|right)(?:,? and |[ -](?=front|rear)|(?<=your left) |(?<=your right) )"
+        rf"\b(?P<axis>{_AHEAD}|{_BEHIND}|front|back|rear|top|upper|bottom|lower)(?:,? (?:and |but )?|-)(?:just )?"
+        rf"(?P<slightly>{SLIGHTLY} )?(?P<to_the>{_TO_THE})(?P<side>left|right)\b(?: of {_PICTURE}|{_NOT_OF_A_THING})",
+        _axis_then_side,
+    ),
+    Rule(
+        _SIDES,
+        rf"\b(?P<side>left|right)(?: side| of you)?"
+        rf"(?:,? and |,? (?={SLIGHTLY})|[ -](?=front|rear)|(?<=your left) |(?<=your right) )"
         rf"(?P<slightly>{SLIGHTLY} )?(?P<axis>{_AHEAD}|behind(?: {_YOU}|{_CLAUSE_END})|back(?:wards?)?|front|rear)\b"
         rf"{_NOT_OF_A_THING}(?! to\b)",
         _diagonal,
     ),
-    Rule(("shoulder",), r"\bover your (?P<side>left|right) shoulder", lambda match: _sign(match) * 135.0),
+    Rule(("shoulder",), r"\b(?:back )?over your (?P<side>left|right) shoulder", lambda match: _sign(match) * 135.0),
     Rule(
         _SIDES,
-        rf"\b(?:{SLIGHTLY} {_TO_THE}|(?=(?:left|right) of (?:straight )?(?:ahead|centre|center|your nose)\b))"
-        rf"(?P<side>left|right)\b(?: of (?:(?:straight )?ahead|centre|center|your nose)\b|{_NOT_OF_A_THING})",
+        rf"\b{SLIGHTLY} {_TO_THE}(?P<side>left|right)\b{_NOT_OF_A_THING}",
         lambda match: _sign(match) * SLIGHT_DEG,
     ),
     Rule(
@@ -127,8 +154,9 @@ BODY_RULES = (
     ),
     Rule(
         ("turn", "spin", "uturn", "face", "opposite", "came", "shoulder"),
-        rf"\b(?:(?:turn|spin) (?:a?round|back(?!\w| to\b)|180{DEGREES}?(?![0-9]))|u[ -]?turn|about[ -](?:face|turn)"
-        r"|opposite (?:direction|way)|(?:back )?the way you came|over your shoulder)(?![a-z])",
+        rf"\b(?:(?:turn|spin) (?:a?round|about(?=$|[,.;!]| and| then)|back(?!\w| to\b)|180{DEGREES}?(?![0-9]))"
+        r"|u[ -]?turn|about[ -](?:face|turn)|opposite (?:direction|way)|(?:back )?the way you came"
+        r"|over your shoulder)(?![a-z])",
         lambda _: 180.0,
     ),
     Rule(
@@ -150,8 +178,15 @@ BODY_RULES = (
         lambda _: 0.0,
     ),
     Rule(
+        ("heading", "course"),
+        r"\b(?:(?:hold|maintain) |(?:hold|maintain|keep|on) (?:(?:your|this|the same|current|present) )+)"
+        r"(?:heading|course)\b(?! (?:of )?(?:[0-9]{3}(?! ?[a-z])|north|south|east|west))",
+        lambda _: 0.0,
+    ),
+    Rule(
         ("straight",),
-        r"\bstraight\b(?! (?:to|towards?|up|down|home|there|back|left|right|road|line|north|south|east|west))",
+        r"\bstraight\b(?! (?:up|down)\b(?! (?:the|this|that|past)\b))(?! (?:to|towards?|"
+        r"home|there|back|left|right|road|line|north|south|east|west))",
         lambda match: _moving(0.0, match),
     ),
 )

@@ -47,7 +47,7 @@ def _in_hours(match: re.Match[str]) -> float | None:
 def _between(match: re.Match[str]) -> float | None:
     if not match["between"] and (match["joint"] == " and " or (match["joint"] == " to " and match["first"] == "one")):
         return None
-    if not (match["oclock"] or match["your"] or follows(match, _LEADS_TO_AN_HOUR)):
+    if not (match["oclock"] or match["between"] or follows(match, _LEADS_TO_AN_HOUR)):
         return None
     first = _hours(match["first"])
     gap = _degrees(_hours(match["time"]) - first) / 30
@@ -56,8 +56,13 @@ def _between(match: re.Match[str]) -> float | None:
 
 CLOCK_RULES = (
     Rule(
-        _CLOCK_WORDS,
-        rf"{_START}(?P<between>between (?P<your>your )?)?(?P<first>{_TIME}){_OCLOCK}?"
+        ("left", "right"),
+        rf"\b(?P<side>left|right) of (?:your )?(?:twelve|12)(?:{_OCLOCK}|{_NO_NOUN_NEXT})",
+        lambda match: _degrees(0.5 if match["side"] == "right" else -0.5),
+    ),
+    Rule(
+        (*_CLOCK_WORDS, "between"),
+        rf"{_START}(?P<between>between (?:your )?)?(?P<first>{_TIME}){_OCLOCK}?"
         r"(?P<joint> ?[-/] ?| or | to | and )"
         rf"(?:your )?(?P<time>{_TIME})(?:(?P<oclock>{_OCLOCK})|{_NO_NOUN_NEXT})",
         _between,
@@ -68,6 +73,11 @@ CLOCK_RULES = (
         lambda match: _degrees(_hours(match["time"]) + _PAST[match["part"].replace("-", " ")]),
     ),
     Rule(_CLOCK_WORDS, rf"{_START}(?P<time>{_TIME}){_OCLOCK}", _time),
+    Rule(
+        ("thirty", "fifteen", "forty"),
+        rf"\b(?!one )(?P<time>{_HOUR}[ -](?:thirty|fifteen|forty[ -]five))(?:-?ish)?{_NO_NOUN_NEXT}",
+        _time,
+    ),
     Rule(("hour", "hours"), rf"{_START}(?P<time>{_TIME}) ?hours?\b", _in_hours),
     Rule((ANY_DIGIT,), r"(?<![0-9.:])(?P<time>(?:1[0-2]|0?[1-9])(?::[0-5][0-9]|\.30(?= direction)))(?![0-9:])", _time),
     Rule((ANY_DIGIT, *_HOUR_WORDS), rf"(?<= )(?P<time>{_TIME})(?:-?ish)?{_NO_NOUN_NEXT}", _bare_hour),

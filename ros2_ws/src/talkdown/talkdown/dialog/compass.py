@@ -15,9 +15,12 @@ _LONGEST_FIRST = sorted(_POINTS, key=len, reverse=True)
 _SPELT_OUT = "|".join("(?: ?[-/] ?| )?".join(_NAMES[letter] for letter in point) for point in _LONGEST_FIRST)
 _ABBREVIATED = "|".join("[.-]?".join(point) for point in _LONGEST_FIRST)
 
+SLIGHTLY = r"(?:slight(?:ly)?|(?:a )?(?:little bit|bit|touch|tad)|a (?:little|shade|hair)|somewhat)"
 DEGREE_WORDS = ("degrees", "degree", "deg", "degs", "°")
 DEGREES = rf"(?:'?[ -]?(?:{'|'.join(DEGREE_WORDS)})(?![a-z]))"
 _BEARING = rf"(?P<bearing>{DIGIT_WORD}(?:[ -]{DIGIT_WORD}){{2}}|{NUMBER})(?![a-z0-9]|[.:,][0-9])"
+_POINT_STARTS = r"(?<!th[ -])(?<![ae]st[ -])"
+_POINT_ENDS = r"(?=$|[,.;!?]| (?:of (?:you|here)|to|until|till|across|over|past|along|there|is)\b)"
 _LEADS_TO_A_LETTER = re.compile(rf"(?:[0-9 ]{UNIT}|\b(?:go|fly|head|move|face|due|further|to the)) $")
 
 
@@ -39,7 +42,10 @@ def _numbered(match: re.Match[str]) -> float | None:
 def _off_a_point(match: re.Match[str]) -> float | None:
     base_deg = _BEARING_DEG[match["base"][0]]
     sense = {90: 1, 270: -1}.get(int(_BEARING_DEG[match["towards"][0]] - base_deg) % 360)
-    return None if sense is None else (base_deg + sense * number_value(match["angle"])) % 360
+    said = match.groupdict()
+    unstated_deg = 22.5 if said.get("slightly") else 45.0
+    off_deg = number_value(said["angle"]) if "angle" in said else unstated_deg
+    return None if sense is None else (base_deg + sense * off_deg) % 360
 
 
 COMPASS_RULES = (
@@ -60,6 +66,17 @@ COMPASS_RULES = (
         rf"(?:(?<=\bat )|(?<=\bto )|(?<=\bon )|(?<=towards )|(?<=toward )|(?<=face )|\b(?=0[0-9]{{2}}|\S+ ?\S+ true))"
         rf"{_BEARING}{DEGREES}(?: true|(?! (?:angle|left|right|(?:to|on|off) (?:the |your )?(?:left|right)|to it)))",
         _numbered,
+    ),
+    Rule(
+        _NAMES.values(),
+        rf"\b{_POINT_STARTS}(?P<towards>{_CARDINAL})(?P<slightly> of )(?:due )?(?P<base>{_CARDINAL}){_POINT_ENDS}",
+        _off_a_point,
+    ),
+    Rule(
+        _NAMES.values(),
+        rf"\b{_POINT_STARTS}(?P<base>{_CARDINAL})(?:,? and |, (?={SLIGHTLY}))(?P<slightly>{SLIGHTLY} )?(?:to the )?"
+        rf"(?P<towards>{_CARDINAL}){_POINT_ENDS}",
+        _off_a_point,
     ),
     Rule(COMPASS_WORDS, rf"\b(?:{_SPELT_OUT})(?:ern|erly|wards?|bound)?(?:-?most|(?<=ern) most)?\b", _named),
     Rule(_POINTS, rf"(?<![a-z'])(?:{_ABBREVIATED})(?![a-z']|[ -]shape|[ -]bend|/|\.[a-z]\b)", _abbreviated),

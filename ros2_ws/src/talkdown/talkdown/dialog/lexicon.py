@@ -81,7 +81,7 @@ COLOURS = frozenset(vocabulary.COLOURS) | _words(
     """
     gray taupe tan cream maroon crimson rust rusty terracotta brick silver silvery gold golden turquoise cyan aqua
     navy violet lime olive charcoal slate salmon ochre khaki reddish bluish blueish greenish greyish grayish brownish
-    whitish yellowish pinkish blackish orangish
+    whitish yellowish pinkish blackish orangish orangey
     """
 )
 LOOKS = COLOURS.union(vocabulary.SHADES) | _words(
@@ -157,7 +157,7 @@ _SHORT_FORMS = _words(
     righthand leftward leftwards rightward rightwards rtl rth agl nw sw ne se pls plz thx okay nope yep yup nah dont
     doesnt didnt isnt cant wont shouldnt mustnt thats whats wheres youre theres lets don doesn didn isn aren wasn
     shouldn mustn couldn wouldn nevermind storey storeys favourite neighbour neighbours neighbouring kerb multi cul
-    sac hvac centred est gaol intro maths mitre prise nett
+    sac hvac centred est gaol intro maths mitre prise nett topo
     """
 )
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from talkdown.dialog import replies
-from talkdown.dialog.body import BACK_UP, SLIGHT_DEG, SLIGHTLY
-from talkdown.dialog.compass import DEGREES
+from talkdown.dialog.body import BACK_UP, SLIGHT_DEG
+from talkdown.dialog.compass import DEGREES, SLIGHTLY
 from talkdown.dialog.cues import Direction, Distance, Kind, find_directions, find_distances
 from talkdown.dialog.intents import Command, Control, ExactMove, NotUnderstood, Step
 from talkdown.dialog.numbers import NUMBER, NUMBER_START
