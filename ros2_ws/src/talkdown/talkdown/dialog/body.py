@@ -28,7 +28,7 @@ _AHEAD = (
 _BEHIND = rf"(?:behind(?: {_YOU})?|backwards?|astern)"
 _NOSE = r"(?:(?:(?:straight|dead) )?(?:ahead|centre|center)|straight(?: on)?(?! \w)|(?:the|your) (?:nose|heading))\b"
 _PICTURE = r"(?:the|your) (?:view|image|picture|screen|frame)\b"
-_CLAUSE_END = r"(?=$|[,.;!?)]| (?:and|then|but|about|around|roughly|is|there|at|on|please)\b| [0-9])"
+_CLAUSE_END = r"(?=$|[,.;:!?)]| (?:and|then|but|about|around|roughly|is|there|at|on|please)\b| [0-9])"
 _ADVERB_NEXT = re.compile(
     r" (?:next|there|here|now|away|after|before|behind|beside|by|in|past|across|below|beneath|under|underneath|above"
     r"|over|at|on|up|against|between|opposite|where|when|near|along|alongside|ahead|down|outside|inside|around|off"
@@ -46,10 +46,12 @@ _SURELY_A_SIDE = re.compile(
     r"\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|off|towards?|further|more) $"
 )
 _MOTION = re.compile(
-    rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide)|{UNIT}) $"
+    rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide|run)"
+    rf"|{UNIT}) $"
 )
 _CORRECT = re.compile(r"\b(?:that'?s|that is|you'?re|you are|all|not|not quite|looks?|sounds|seems|is that|exactly) $")
 _CORRECT_ONE = re.compile(r"(?:\bthat'?s|\bthat is|\bthis is|\bnot|n't|\bis that|\bis this) the $")
+_OVER_NOTHING = re.compile(r"[ -]over(?! the\b)")
 _DEPARTED = re.compile(r"\b(?:you|we|i|they|have|has|had|battery|time|charge|nothing)(?: just)? $")
 
 
@@ -81,7 +83,7 @@ def _is_a_side(match: re.Match[str]) -> bool:
     """Tells "on the right" from "right next to", "that's right" and "left over"."""
     text, end = match.string, match.end()
     if match["side"] == "left":
-        leftover = text.startswith((" over", "-over"), end) and not follows(match, _MOTION)
+        leftover = _OVER_NOTHING.match(text, end) and not follows(match, _MOTION)
         return follows(match, _SURELY_A_SIDE) or not (leftover or follows(match, _DEPARTED))
     if text.startswith((" angle", "-angle"), end) or follows(match, _CORRECT_ONE):
         return False
@@ -162,10 +164,12 @@ BODY_RULES = (
     Rule(
         _BEHIND_WORDS,
         rf"\b(?:(?:straight |directly )?(?:behind(?: {_YOU}|{_CLAUSE_END})|backwards?|astern)"
-        rf"|your (?:back|rear)|to the rear{_NOT_OF_A_THING}|bottom of {_PICTURE}|^reverse"
+        rf"|your (?:back|rear)|(?:to|at) the rear{_NOT_OF_A_THING}|bottom of {_PICTURE}|^reverse"
         rf"|(?:{BACK_UP}|back)(?= (?:by |about )?[0-9]))\b",
         lambda _: 180.0,
     ),
+    Rule(("do", "make"), r"\b(?:do|make) a 180(?= and\b| then\b|[,.;]|$)", lambda _: 180.0),
+    Rule(("back",), rf"\b(?:straight back|{BACK_UP}(?= to the| along))\b(?! home| up| down)", lambda _: 180.0),
     Rule(
         ("back",),
         r"\b(?:straight )?back\b(?! (?:to|towards?|home|there|here|up|down|of|where|north|south|east|west))",

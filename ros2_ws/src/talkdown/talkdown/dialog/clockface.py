@@ -2,6 +2,7 @@
 
 import re
 
+from talkdown.dialog.lexicon import THINGS
 from talkdown.dialog.mentions import ANY_DIGIT, Rule, follows
 from talkdown.dialog.numbers import number_value
 
@@ -12,12 +13,13 @@ _MINUTES = r"(?:[:.][0-5][0-9]|\.5|[ -](?:thirty|fifteen|forty[ -]five)| 30(?= o
 _TIME = rf"{_HOUR}{_MINUTES}?(?![0-9])"
 _OCLOCK = r"(?:[ ',.-]{0,3}(?:[o0][ '\".-]{0,3}clock(?:-?ish)?|clock(?! tower)|o'?c|[ap]m|[ap]\.m)\b)"
 _NO_NOUN_NEXT = (
-    r"(?=$|[,;!?)]|\.(?![0-9])|-?ish| -| (?:and|then|or|is|there|you|about|around|roughly|maybe|the|an?|in|on|at|by|to"
-    r"|with|past|just|near|next|beside|behind|beyond|across|over|for|until|direction|position|please|it|that)\b"
+    r"(?=$|[,;!?)]|[.:](?![0-9])|-?ish| -| (?:and|then|or|is|there|you|about|around|roughly|maybe|the|an?|in|on|at|by"
+    r"|to|with|past|just|near|next|beside|behind|beyond|across|over|for|until|direction|position|please|it|that)\b"
     r"| [0-9]{2})"
 )
 _CLOCK_WORDS = ("clock", "oclock", "oc", "am", "pm", "p", "your")
 _LEADS_TO_AN_HOUR = re.compile(r"\b(?:your|our|at|towards?)(?: about| around| roughly)? $")
+_THING_AROUND = re.compile(rf"(?:,|\b(?:{'|'.join(sorted(THINGS))})) around $")
 _LEADS_TO_HOURS = re.compile(r"\b(?:direction(?: of| is)?|towards?|turn|at|your) $")
 _PAST = {"half past": 0.5, "quarter past": 0.25, "quarter to": -0.25}
 
@@ -36,7 +38,9 @@ def _time(match: re.Match[str]) -> float:
 
 
 def _bare_hour(match: re.Match[str]) -> float | None:
-    return _time(match) if follows(match, _LEADS_TO_AN_HOUR) else None
+    ends_a_clause = match.string[match.end() : match.end() + 1] in ",.;"
+    is_direction = follows(match, _LEADS_TO_AN_HOUR) or (ends_a_clause and follows(match, _THING_AROUND))
+    return _time(match) if is_direction else None
 
 
 def _in_hours(match: re.Match[str]) -> float | None:

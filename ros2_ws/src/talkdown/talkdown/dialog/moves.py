@@ -53,7 +53,7 @@ _TAKE_OFF_TO = re.compile(
 )
 _JOINT = re.compile(r"(?:(?:,|and|then|first|next|finally|after that|afterwards|followed by|also) )*")
 _ENDING = re.compile(r"(?:(?:stop|hold|hover|wait|stay)(?: there| position)? )?(?:, )*")
-_ABOUT_TURN = re.compile(r"turn|spin|u[ -]?turn|about[ -]")
+_ABOUT_TURN = re.compile(r"turn|spin|u[ -]?turn|about[ -]|(?:do|make) a 180")
 _STRAY_NUMBER = re.compile(rf"(?<![@#]){NUMBER_START}{NUMBER}(?![a-z])")
 _COORDINATES = re.compile(r"[0-9]\.[0-9]{2}[0-9]*[ ,°ns-]{1,5}[0-9]{1,3}\.[0-9]{2}")
 _MINUS = re.compile(r"(?:^|[^0-9a-z])-#")
