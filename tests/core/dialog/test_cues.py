@@ -78,6 +78,7 @@ def test_directions(words, degrees, kind):
         ("turn left over the field", [-90]),
         ("right behind you", [180]),
         ("70 m right behind you", [180]),
+        ("70 m off right behind you", [180]),
         ("50 yards away ahead and to the left by the road", [-45]),
         ("go back and to the right there is a barn", [135]),
         ("behind you and to the right across the road", [135]),

@@ -36,7 +36,8 @@ CONTROLS = {
         stop flying to the red roof | Stop! There's a tree | there's a crane, stop! | stop you're too close to the tower
         abort the landing | go to the red roof, no wait | fly 50 m north. actually, cancel that | for god's sake stop
         stop, don't land | don't land, just hover | wait, there are people on the field | \uff53top | stop, wrong one
-        stop before you hit the tower
+        stop before you hit the tower | you must stop flying to the red roof | for god's sake stop, a kid on your left
+    hold your heading and stop | you need to halt, there's a bird ahead
     """,
     Command.RESUME: "resume | carry on | OK, continue | keep going please | resume the flight",
     Command.TAKE_OFF: "take off | Takeoff! | take-off please | lift off | launch | arm and take off",
@@ -135,6 +136,13 @@ LANDMARKS = """
     Hold position over the roundabout | cancel that and go to the barn | Have a look at the pond
     What I need is the long greenhouse | You'll see a pond about 90 m out
     playground east of the school | stop where the road bends
+    go back and to the right and you'll find the royal blue pv array | now turn left as far as an obelisk
+    turn to the west till you find the carousel | obelisk, 300 feet over southeast. | west of you: the ziggurat
+    about 250 feet off on your left-hand side, look for carousel | your stop: a carousel out to the north-northwest
+    head east and stop above the pv carousel | the grey one you were at. | you've got the wrong one | a different one
+    the other blue roof | I meant the bigger one | hold your heading over the fields to the long red roof
+    Is the white van to your right blocking the lane? | Can I get a picture of the big roof at two?
+    The ambulance can't find the red gate. Mark it. | our client was last seen at the obelisk, up ahead
 """
 
 
@@ -147,6 +155,9 @@ def test_landmarks_reach_the_navigator_as_typed(text, answering):
 ANSWERS = """
     left | north | the larger | bigger | by the road | I don't know | either | not the red one | 80 m north | red | 2
     the one at 2 o'clock | whichever is nearer | the first | with the weathervane | neither | no, further north of that
+    the first one | the latter | not the big one | 2nd | has a bush in the centre | overlooks a bare lot
+    where it comes closest to the ditch | rows of gravestones, I'm certain | there's a stop line just west of it
+    there are three of them joined together
 """
 
 
@@ -248,6 +259,18 @@ OFF_TOPIC = """
 @pytest.mark.parametrize("text", cases(OFF_TOPIC))
 def test_gibberish_and_chat_are_refused(text, answering):
     assert isinstance(interpret(text, answering), NotUnderstood)
+
+
+ASIDES = """
+    zoom 80 m north | go 80 m north at full speed | go 50 m north for a minute | fly 80 m north, nice and easy
+    go 50 m north if the battery allows | climb 10 m for a better signal | go 30 m east, dude | gentle turn left
+    the wind is from the north | I said wait, a bird is on your left | how far is the barn to the north?
+"""
+
+
+@pytest.mark.parametrize("text", cases(ASIDES))
+def test_a_direction_with_an_aside_starts_no_search(text):
+    assert not isinstance(interpret(text), Seek)
 
 
 def test_empty_and_overlong_text():

@@ -43,7 +43,7 @@ _LONE_DESCRIPTION = re.compile(
 )
 """After this, an opening "right," is the only direction given, and so more than "OK"."""
 _SURELY_A_SIDE = re.compile(
-    r"\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|off|towards?|further|more) $"
+    r"\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|towards?|further|more) $"
 )
 _MOTION = re.compile(
     rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide|run)"

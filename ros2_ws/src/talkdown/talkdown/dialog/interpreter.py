@@ -25,7 +25,14 @@ _RETRACTION = re.compile(
     r"(?:never ?mind|(?:scratch|cancel|belay) that|abort)\W*$"
 )
 _STOP_AS_A_CLAUSE = re.compile(rf"[,.;!?-] ?(?:please |so )?{_STOP_WORD}(?: now| please)?(?:$|[,.;!])")
-_ANY_STOP = re.compile(rf"(?<!bus )\b(?:{FIRM_STOP})\b")
+_STOP_AS_A_THING = re.compile(r"\b(?:(?:bus|tram) stop|stop (?:line|sign)s?)\b")
+_STOP_AS_A_GOAL = re.compile(
+    rf"{_STOP_AS_A_THING.pattern}|\b(?:your|our|the|next|first|last|final) stop(?= ?:| is\b)"
+    r"|\bstop(?= (?:at|over|above) (?!once))"
+)
+_ANY_STOP = re.compile(rf"\b(?:{FIRM_STOP})\b")
+_ANY_MILD_STOP = re.compile(rf"(?<!and )(?<!then )(?<!where to )\b(?:{MILD_STOP})\b")
+_STOP_DOING = re.compile(rf"\b(?:{FIRM_STOP}|quit) (?:going|flying|moving|heading|searching|looking|following)\b")
 _NOT_STOPPING = re.compile(rf"[\w' ]*?(?:n'?t|not|never|no need to) {_STOP_WORD}\W*(?:now|yet|there|here|please)?\W*")
 _LEADING_NO = re.compile(r"^(?:(?:no+|nope|nah) ?[,.!;-]+ ?)+")
 _HAS_A_VERB = re.compile(r"\b(?:go|fly|move|head|climb|descend|turn|rotate|face|rise|drop|ascend|come|nudge)\b")
@@ -68,15 +75,20 @@ def _meaning(plain: str, text: str, answering: bool) -> Intent:
         return _despite_negation(negation, text, answering)
     if _STOP_AS_A_CLAUSE.search(plain) and not topic.is_travel_order(_STOP_AS_A_CLAUSE.sub("", plain)):
         return _STOP
+    if (stop := _STOP_DOING.search(plain)) and not topic.is_travel_order(plain[: stop.start()]):
+        return _STOP
     if topic.asks_what_is_visible(plain):
         return Describe()
     if topic.names_a_place(plain):
         return Seek(text)
-    if _ANY_STOP.search(plain):
+    points = topic.points_at_something(plain)
+    if _ANY_STOP.search((_STOP_AS_A_GOAL if points else _STOP_AS_A_THING).sub("", plain)):
         return _STOP
     if _CHAINED_CONTROL.search(plain) and re.search(r"\b(?:and|then)\b", plain):
         return NotUnderstood(replies.ONE_AT_A_TIME)
     if answering and topic.could_be_an_answer(plain):
+        return Seek(text)
+    if points and not _ANY_MILD_STOP.search(plain):
         return Seek(text)
     return NotUnderstood(what_is_missing(plain) or replies.NOT_UNDERSTOOD)
 

@@ -58,7 +58,8 @@ _RARE_THINGS = _with_plurals(
     tarp tarpaulin taxi taxiway tent terminal terrace theater theatre thicket tomb tombstone townhouse tractor trail
     tram trampoline treeline trench tunnel turbine turf underpass university valley velodrome verge vessel viaduct
     villa vineyard wagon walkway wasteland waterfall waterfront waterway weir wetland wharf windmill workshop wreck
-    yacht zebra extension hatchback marking minibus roofing wing
+    yacht zebra extension hatchback marking minibus roofing wing array balloon circuit coaster flower hairpin hothouse
+    lido maze motorboat pyramid rig rotary rowboat skiff telescope treetop wheel
     """
 )
 THINGS = _COMMON_THINGS | _RARE_THINGS
@@ -77,6 +78,18 @@ NOT_PLACES = _words(
     """
 )
 
+MANNERS = _with_plurals(
+    """
+    sec second minute min moment hour while time speed pace rate knot mph kph kmh angle hurry rush step notch click
+    smidge smidgen tad touch hair furlong inch fraction amount rest try favour favor break nap flip spin roll loop
+    picture photo video light sideways fast slow full steady level low high again instead ok yes thanks sorry
+    zoom zip dash rush race hop pop nip run jump swing push track drift slide shift strafe scoot advance reverse
+    retreat wander cruise glide sweep steer point aim yaw pivot nudge creep stay remain carry roger captain sir
+    gentle sharp hard quick easy battery camera weather
+    """
+)
+"""Words for how to move and for the drone itself. They are not taken for an unknown landmark."""
+
 COLOURS = frozenset(vocabulary.COLOURS) | _words(
     """
     gray taupe tan cream maroon crimson rust rusty terracotta brick silver silvery gold golden turquoise cyan aqua
@@ -94,7 +107,7 @@ LOOKS = COLOURS.union(vocabulary.SHADES) | _words(
     vacant parked ploughed plowed overgrown dense main twin old new abandoned derelict ruined damaged unfinished
     industrial residential leafy dry dusty rocky fenced walled open corrugated weathered hipped gabled irregular
     rounded detached shaded terraced bushy weedy patched sparse broad speckled stained cluttered cracked patchy
-    tapered angled planted plain stone
+    colourful colorful tapered angled planted plain stone
     """
 )
 ORDINALS = _words("first second third fourth fifth sixth last nearest closest farthest furthest")

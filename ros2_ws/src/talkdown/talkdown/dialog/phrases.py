@@ -19,8 +19,8 @@ _TOKEN = re.compile(r"\w+(?:'\w+)?")
 
 FIRM_STOP = r"s+t+o+p+|halt|abort|freeze|cancel|brake|cease|mayday|pause|belay"
 MILD_STOP = (
-    r"w+a+i+t+|hold(?: on| up)?|hang on|who+a+h?|wo+a+h|never ?mind|scratch that|forget (?:it|that)"
-    r"|(?:that'?s )?enough"
+    r"w+a+i+t+|hold(?! (?:\w+ )?(?:heading|course),? \w)(?: on| up)?|hang on|who+a+h?|wo+a+h|never ?mind"
+    r"|scratch that|forget (?:it|that)|(?:that'?s )?enough"
 )
 _STOP = (
     rf"(?:{FIRM_STOP}|{MILD_STOP}|emergency|stand ?by|hover|loiter|stay|remain|(?:keep|stand|be|sit)(?= still)"

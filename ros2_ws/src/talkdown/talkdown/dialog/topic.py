@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from talkdown.dialog import lexicon
 from talkdown.dialog.cues import find_directions, find_distances
@@ -10,7 +11,10 @@ from talkdown.dialog.spelling import WORD, is_word
 
 _QUALITIES = lexicon.LOOKS | lexicon.CHOICES | lexicon.COMPASS_WORDS | {"left", "right"}
 _ON_TOPIC = lexicon.THINGS | _QUALITIES | lexicon.RELATIONS
+_ENDS_A_NAME = lexicon.FUNCTION_WORDS | lexicon.RELATIONS | lexicon.TRAVEL | lexicon.COMPASS_WORDS
 _LOCATING = lexicon.RELATIONS | {"by", "near", "next", "with", "closest", "nearest"}
+
+_STARTS_AN_ANSWER = {"one", "two", "number", "on", "at", "in", "it", "its", "has", "where", "there"}
 
 _CLAUSE_START = r"(?:^|[,.;:!?-]|\b(?:and|then|no|but|first|next)\b)[^\w]{0,4}"
 _GO = (
@@ -21,18 +25,31 @@ _GO = (
 )
 _SEEK = (
     r"(?:find|locate|(?:look|search|make) for|follow|approach|inspect|visit|check(?: out)?|survey|overfly|circle|reach"
-    r"|cross|pass|show me|try|pick|choose|take(?= the)|film|photograph)"
+    r"|cross|pass|show me|try|pick|choose|take(?= the)|film|photograph|orbit)"
 )
 _TRAVEL_ORDER = re.compile(rf"{_CLAUSE_START}(?!turn o(?:n|ff) )(?:{_GO}|{_SEEK})\b")
 _TO_SOMETHING = re.compile(
     rf"{_CLAUSE_START}(?:{_GO}(?: [\w']+){{0,6}}? (?:to|towards?|over|above|near|at|by|past|beside|behind|along|across"
-    r"|reach|see)|find|locate|(?:look|search|head|make) for|follow|approach|inspect|visit)"
+    r"|reach|see|find|hit|as far as|onto|into)"
+    r"|find|locate|(?:look|search|head|make) for|follow|approach|inspect|visit)"
     r" (?:the|that|those|this|an?|some) (?P<name>[a-z-]+(?: [a-z-]+)?)"
+)
+_NAME = r"(?P<article>(?:the|that|those|an?|some) )?(?:very )?(?P<name>[a-z-]+(?: [a-z-]+){0,4})"
+_NAME_OF_A_GOAL = re.compile(
+    r"\b(?:to|towards?|at|over|above|as far as|reach|hit|find|locate|see|spot|inspect|visit"
+    r"|orbit|check(?: out)?|show me"
+    r"|(?:look|search|head|make|aim) for|there(?:'?s| is| are)|stands|sits|lies|eyes on"
+    rf"|what'?s(?= that)|(?:target|stop|waypoint) is)(?= {_NAME})"
+)
+_NAME_AS_A_CLAUSE = re.compile(
+    rf"(?:^|(?<=[,.;:!?] ))(?=(?:the|an?) |[a-z-]+(?: [a-z-]+){{0,3}}(?:[,.;:]|$| (?:to|at|on|off|out|about) ))"
+    rf"(?={_NAME})"
 )
 _DESTINATION = re.compile(r"\b(?:destination|your (?:fate|destiny)|(?:target|goal|fate) is|final point|to reach it)\b")
 _WISH = re.compile(r"\b(?:i (?:want|need|meant?|said)|i'm (?:after|looking for)|it(?:'?s| is) the|instead)\b")
 _CORRECTION = re.compile(
-    r"\b(?:the other|another one|wrong (?:one|place|spot)|not (?:this|that|it|there|here|quite)|isn'?t it|too far"
+    r"\b(?:the other|(?:another|a different) one|wrong (?:one|place|spot)"
+    r"|not (?:this|that|it|there|here|quite)|isn'?t it|too far"
     r"|(?:try|look|search) again|overshot|(?:passed|missed|past) it|keep (?:looking|searching)"
     r"|the one (?:you|we|i|from|that))\b"
 )
@@ -42,18 +59,24 @@ _UNDECIDED = re.compile(
     r"|you (?:choose|pick|decide)|up to you|(?:doesn'?t|does not) matter|none|can'?t (?:tell|say|remember))\b|^any\W*$"
 )
 _QUESTION = re.compile(
-    r"(?:what|whats|who|whose|why|when|where(?! the\b| an?\b| two\b)|how|which|is|are|was|were|do|does|did|have|has"
-    r"|should|shall|am|can i)\b(?! about\b| i (?:want|need|mean))"
+    r"(?:what|whats|who|whose|why|when|where(?! (?:the|an?|two|it|they)\b)|how|which|is|are|was|were|do(?! an? )|does"
+    r"|did|(?:have|has)(?= (?:you|we|i|it|they|the|this|that|there|any\w+)\b)|should|shall|am|can i(?! get| have| see))"
+    r"\b(?! about\b| i (?:want|need|mean))"
 )
+_NEEDS_A_LOOK = re.compile(r"(?:(?:is|are) (?:the|that|those)|what(?:'?s| is) (?:at|on|in|that)|how many)\b")
+"""Questions about a place that can be answered only from above it."""
 _SIGHT_QUESTION = re.compile(r"(?:(?:do|can) you (?:see|spot)|(?:is|are) there|where(?:'?s| is| are))\b")
+_REPORT = re.compile(r"\b(?:seen|spotted|reported|waiting) (?:at|by|near|in|on)\b")
 _CHORE = re.compile(
     r"(?:tell|write|sing|play|make|order|call|buy|sell|book|rent|send|translate|calculate|compute|explain|define|remind"
     r"|draw|cook|give|recommend|list|name|set|read|print|delete|install|select|import|spell|summari[sz]e)\b"
 )
 _CHAT = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|love|hate|he|she|his|her|my|weather|favou?rite|price|cost|costs"
-    r"|(?<!that )(?<!which )(?:was|were)|i (?:like|am|have|had|live|went|feel|bought)|i'm(?! looking| after))\b"
-    r"|^you(?:'re|'ll| will| are| may)?\b(?!.{0,12}\b(?:see|find|notice|reach|pass|miss|look|want|over|close|near|too))"
+    r"|(?<!that )(?<!which )(?<!you )(?<!we )(?:was|were)"
+    r"|(?:i (?:like|am|have|had|live|went|feel|bought)|i'm)(?! looking| after| (?:\w+ )?(?:sure|certain|positive)))\b"
+    r"|^you(?:'re|'ll| will| are| may)?\b(?!.*\bwrong\b)"
+    r"(?!.{0,12}\b(?:see|find|notice|reach|pass|miss|look|want|over|close|near|too))"
 )
 
 
@@ -103,6 +126,22 @@ def names_a_place(text: str) -> bool:
     return seen.strangeness <= seen.relevance + 1
 
 
+def points_at_something(text: str) -> bool:
+    """Looser than `names_a_place`: a noun that the lexicon lacks, with a direction or an order to travel."""
+    seen = _weigh(text)
+    if not (seen.cues or seen.ordered) or seen.has(lexicon.NOT_PLACES):
+        return False
+    if not _is_legible(seen) or _is_small_talk(seen):
+        return False
+    # With no article and no cue, the word may as well be a verb: "go to sleep".
+    goals = _NAME_OF_A_GOAL.finditer(seen.plain)
+    names = [goal for goal in goals if seen.cues or goal["article"]]
+    # After an order, a clause on its own is mostly an aside: "80 m north, nice and easy".
+    if not seen.ordered and not seen.has(lexicon.SENTENCE_WORDS - {"you"}) and find_directions(text):
+        names += _NAME_AS_A_CLAUSE.finditer(seen.plain)
+    return any(_starts_with_a_name(match["name"]) for match in names)
+
+
 def asks_for_a_place(text: str) -> bool:
     """Stricter than `names_a_place`: "the roof is unsafe" names one, but as a reason to stay away."""
     for sentence in filter(names_a_place, re.split(r"[.;!?](?![0-9])", text)):
@@ -123,10 +162,19 @@ def could_be_an_answer(text: str) -> bool:
         return False
     if seen.relevance:
         return _is_legible(seen) and seen.strangeness <= 2 * seen.relevance + 1
+    if re.fullmatch(r"[123](?:st|nd|rd)?\.?", seen.plain):
+        return True
     if not seen.words:
-        return seen.plain.strip(" .") in ("1", "2", "3")
-    starts_like_one = seen.words[0] in lexicon.DETERMINERS | _LOCATING | {"one", "two", "number", "on", "at", "in"}
+        return False
+    starts_like_one = seen.words[0] in lexicon.DETERMINERS | _LOCATING | _STARTS_AN_ANSWER
     return starts_like_one and all(map(is_word, seen.words)) and seen.strangeness <= 3
+
+
+def _starts_with_a_name(phrase: str) -> bool:
+    """Whether a real word from outside the lexicon comes before the first word that cannot be part of a name."""
+    name = list(takewhile(lambda word: word not in _ENDS_A_NAME, WORD.findall(phrase)))
+    strange = [word for word in name if word not in lexicon.KNOWN_WORDS and is_word(word)]
+    return bool(strange) and strange[-1] not in lexicon.MANNERS and not strange[-1].endswith("ly")
 
 
 def _plain(text: str) -> str:
@@ -150,13 +198,13 @@ def _is_small_talk(seen: _Evidence) -> bool:
     if seen.ordered:
         return False
     if _QUESTION.match(seen.plain) and not re.search(r"[?.!] \w", seen.plain):
-        return True
-    if seen.cues and seen.relevance >= 3:
+        return not (seen.cues and _NEEDS_A_LOOK.match(seen.plain) and seen.relevance > seen.cues)
+    if seen.cues and (seen.relevance >= 3 or _REPORT.search(seen.plain)):
         return False
     # A strange verb with a direct object: "paint the house", but not "wander over to the house".
     verb, following = [*seen.words, "", ""][:2]
     if following in lexicon.DETERMINERS and verb not in lexicon.KNOWN_WORDS and is_word(verb) and seen.relevance < 4:
-        return bool(re.match(r"\w+ \w", seen.plain))
+        return bool(re.match(r"\w+ \w", seen.plain)) and not (seen.cues or re.search("(?:[^s]s|ing)$", verb))
     if _CHORE.match(seen.plain) and verb not in lexicon.THINGS and following not in lexicon.THINGS:
         return seen.relevance < 4
     return len(_CHAT.findall(seen.plain)) >= max(1, seen.relevance - 1)
