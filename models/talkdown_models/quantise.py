@@ -3,7 +3,7 @@
 import logging
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,9 @@ _PROPOSER_BLOCK = re.compile(r"/proposers\.\d\.0/")
 
 class _Frames(CalibrationDataReader):
     def __init__(self, images: Iterable[Image]) -> None:
-        self._inputs = ({"pixels": image[None], "gsd_m": np.array([0.4], np.float32)} for image in images)
+        self._inputs: Iterator[dict[str, Array]] = (
+            {"pixels": image[None], "gsd_m": np.array([0.4], np.float32)} for image in images
+        )
 
     def get_next(self) -> dict[str, Array] | None:
         return next(self._inputs, None)

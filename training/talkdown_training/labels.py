@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,20 @@ from talkdown.perception.vocabulary import CLASSES, COLOURS, LINES, SHADES, TRAI
 IGNORED = ("roof-part", "unclear")
 """Classes of region that are neither targets nor background."""
 
+_ADDED_LABELS = Path(__file__).with_name("added_labels")
+"""Vehicles, crossings and other small or rare things that the public scenes' labels miss. Model-labelled."""
 _TRAIT_WORDS = {
-    "flat": "flat|terrace", "gabled": "gable|pitched|ridge", "hipped": "hip|pyramid", "metal": "tin\\b|metal|sheet|steel",
+    "flat": "flat|terrace", "gabled": "gable|pitched|ridge", "hipped": "hip|pyramid",
+    "metal": "tin\\b|metal|sheet|steel",
     "ribbed": "rib|corrugated", "tiled": "tile|slate", "concrete": "concrete|cement", "rusty": "rust",
     "faded": "faded|weathered|stained", "bright": "bright|vivid", "cluttered": "clutter|equipment|vents",
     "roof-tank": "with.* tank", "solar": "solar", "striped": "stripe", "patchy": "patchy|patched|patchwork|mottled",
     "l-shaped": "l-shape", "round": "round\\b|circular|dome", "triangular": "triang|wedge", "stepped": "stepped|tiered",
     "courtyard": "courtyard", "walled": "walled|fenced", "gravel": "gravel", "sandy": "sand|dry|bare|dirt",
     "overgrown": "overgrown|weed|scrub", "paddy": "padd|rice|flooded", "crops": "crop|vegetable|planted|garden",
-    "ploughed": "plough|tilled|furrow", "marked": "bays|marked|painted", "with-cars": "cars|parked", "truck": "truck|lorry",
-    "bus": "bus\\b|coach", "single": "single|lone|tree\\b", "tennis": "tennis", "basketball": "basketball",
+    "ploughed": "plough|tilled|furrow", "marked": "bays|marked|painted", "with-cars": "cars|parked",
+    "truck": "truck|lorry", "bus": "bus\\b|coach", "single": "single|lone|tree\\b",
+    "tennis": "tennis", "basketball": "basketball",
     "football": "football|soccer", "baseball": "baseball",
 }  # fmt: skip
 _TRAIT_PATTERNS = {trait: re.compile(rf"\b(?:{_TRAIT_WORDS[trait]})") for trait in TRAITS}
@@ -64,7 +68,9 @@ def regions_path(scene: Path) -> Path:
 
 
 def read_labels(scene: Path, frame: LocalFrame) -> tuple[list[Region], list[Line]]:
-    regions = [region for shape, tags in _features(regions_path(scene), frame) if (region := _region(shape, tags))]
+    regions = _regions(regions_path(scene), frame)
+    if (added := _ADDED_LABELS / f"{scene.stem}.geojson").exists():
+        regions = _merged(regions, _regions(added, frame))
     roads_path = scene.with_suffix(".roads.geojson")
     network = _features(roads_path, frame) if roads_path.exists() else []
     lines = [
@@ -77,6 +83,27 @@ def read_labels(scene: Path, frame: LocalFrame) -> tuple[list[Region], list[Line
         points = [(shape, tags) for shape, tags in network if isinstance(shape, Point) and tags["class"] in CLASSES]
         regions += _road_landmarks(points + _bends(roads, [point for point, _ in points]), roads, regions)
     return regions, lines
+
+
+def _regions(path: Path, frame: LocalFrame) -> list[Region]:
+    return [region for shape, tags in _features(path, frame) if (region := _region(shape, tags))]
+
+
+def _merged(regions: list[Region], added: list[Region]) -> list[Region]:
+    """An added label replaces one of the same thing, and keeps its outline, which is the more exact."""
+    outlines = shapely.STRtree([region.outline for region in regions])
+    merged = list(regions)
+    for region in added:
+        near = outlines.query(region.outline)
+        others = outlines.geometries[near]
+        iou = shapely.area(shapely.intersection(others, region.outline)) / shapely.area(
+            shapely.union(others, region.outline)
+        )
+        if len(near) and iou.max() > 0.4:
+            merged[near[iou.argmax()]] = replace(region, outline=others[iou.argmax()])
+        else:
+            merged.append(region)
+    return merged
 
 
 def _features(path: Path, frame: LocalFrame) -> list[tuple[Any, dict[str, Any]]]:

@@ -25,6 +25,11 @@ def training_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Where it is emulated, it is many times slower than single precision."""
+    return device.type == "cuda" or torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
 def in_processes(count: int, train: Callable[[], None]) -> None:
     """Runs `train` in forks with a thread each, whose `fit` share gradients. Small networks scale no other way."""
     if count == 1:

@@ -23,7 +23,7 @@ FIRST_TRAINING_SEED = 1000
 
 Part = Literal["training", "validation"]
 
-_BANDS: dict[str, tuple[str, dict[Part, tuple[float, float]]]] = {
+SPLIT_SCENES: dict[str, tuple[str, dict[Part, tuple[float, float]]]] = {
     "namie": ("EPSG:32654", {"training": (498_955, 499_620), "validation": (499_620, 500_000)}),
     "banepa": ("EPSG:32645", {"training": (353_580, 354_445), "validation": (353_000, 353_580)}),
 }
@@ -71,7 +71,7 @@ def load_site(path: Path, part: Part = "training", *, generated: bool = False) -
     if not regions:
         raise InputError(f"{regions_path(path)} has no region of a known class")
     west, south, east, north = shapely.total_bounds([region.outline for region in regions])
-    if path.stem in _BANDS:
+    if path.stem in SPLIT_SCENES:
         band_west, band_east = _band(path.stem, part, frame, south, north)
         west, east = max(west, band_west), min(east, band_east)
     area = shapely.box(west, south, east, north)
@@ -84,7 +84,7 @@ def load_site(path: Path, part: Part = "training", *, generated: bool = False) -
 
 def _band(name: str, part: Part, frame: LocalFrame, south: float, north: float) -> tuple[float, float]:
     """The widest true-north band that lies within a part's eastings."""
-    crs, parts = _BANDS[name]
+    crs, parts = SPLIT_SCENES[name]
     lat, lon = frame.to_lat_lon([[0, south], [0, north]]).T
     eastings, _ = Transformer.from_crs("EPSG:4326", crs).transform(lat, lon)
     return parts[part][0] - min(eastings), parts[part][1] - max(eastings)

@@ -96,7 +96,7 @@ class DialogEncoder(nn.Module):
         self.flags = nn.Linear(Cue.EAST + 1, width)
         self.neighbours = nn.Conv1d(width, width, 7, padding=3, groups=width // 16)
         self.transformer = Transformer(width, config.dialog_layers)
-        self.tags = nn.Linear(width, len(Role) + len(Use) + 1)
+        self.tags = nn.Linear(width, len(Role) + len(Use) + 2)
         self.look = mlp(width, width, LOOK_WIDTH)
         self.context = mlp(2 * width + 3, width, CONTEXT_WIDTH)
         self.words = nn.Linear(width, config.width)
@@ -108,14 +108,17 @@ class DialogEncoder(nn.Module):
         tokens = (self.meaning(states) + self.flags(flags)) * mask
         local = tokens + self.neighbours(tokens.transpose(1, 2)).transpose(1, 2).relu()
         encoded = self.transformer(local, present)
-        role_logits, use_logits, salience = self.tags(encoded).split([len(Role), len(Use), 1], -1)
+        role_logits, use_logits, salience, shared = self.tags(encoded).split([len(Role), len(Use), 1, 1], -1)
         roles, uses = role_logits.softmax(-1) * mask, use_logits.softmax(-1)
 
         begun = roles[..., Role.REFERENCE_START, None].cumsum(1)
         ordinals = torch.arange(1, REFERENCES + 1, device=states.device)
         last, following = (1 - (begun - ordinals).abs()).relu(), (1 - (begun + 1 - ordinals).abs()).relu()
         references = last * roles[..., Role.REFERENCE_START :].sum(-1, keepdim=True)
-        members = torch.cat([roles[..., Role.GOAL, None], references], -1).transpose(1, 2)
+        # In "of the red roofs, the second", words outside the goal's own phrase describe it too.
+        goal = roles[..., Role.GOAL, None]
+        goal = goal + (mask - goal) * torch.sigmoid(2 * shared - 4)
+        members = torch.cat([goal, references], -1).transpose(1, 2)
         # Summed, so that each word adds its own evidence and unheard combinations of known words work.
         looks = members @ self.look(encoded + tokens) / 3
 

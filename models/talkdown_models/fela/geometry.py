@@ -11,18 +11,17 @@ from talkdown_models.fela.dialog import Query
 
 COURSE_FEATURES = 18
 PAIR_FEATURES = 14
-RANK_FEATURES = 28
 
 
 def norm(vectors: Tensor) -> Tensor:
     return (vectors[..., 0].square() + vectors[..., 1].square() + 1e-4).sqrt()
 
 
-def _dot(first: Tensor, second: Tensor) -> Tensor:
+def dot(first: Tensor, second: Tensor) -> Tensor:
     return first[..., 0] * second[..., 0] + first[..., 1] * second[..., 1]
 
 
-def _rightwards(course: Tensor, offset: Tensor) -> Tensor:
+def rightwards(course: Tensor, offset: Tensor) -> Tensor:
     return offset[..., 0] * course[..., 1] - offset[..., 1] * course[..., 0]
 
 
@@ -32,15 +31,15 @@ def course_features(boxes: Tensor, query: Query) -> Tensor:
     way = boxes[..., :2] / range_m[..., None]
     course, leg = query.directions[:, None, 0], query.directions[:, None, 1]
     stated = norm(course)
-    cosine = _dot(way, course) / stated
-    aside = _rightwards(course, way) / stated
+    cosine = dot(way, course) / stated
+    aside = rightwards(course, way) / stated
     log_range = torch.log(range_m / 100)
     measured, miss = query.distance[:, :1], log_range - query.distance[:, 1:]
     features = [
         *(stated * torch.exp((cosine - 1) / spread) for spread in (0.025, 0.1, 0.35)),
         stated * cosine,
-        _dot(way, leg),
-        torch.tanh(aside * range_m / 15) * _rightwards(course, leg),
+        dot(way, leg),
+        torch.tanh(aside * range_m / 15) * rightwards(course, leg),
         torch.tanh(aside * range_m / 15) * leg[..., 2],
         log_range,
         range_m / 200,
@@ -58,8 +57,8 @@ def course_features(boxes: Tensor, query: Query) -> Tensor:
 
 def outside(boxes: Tensor, offset: Tensor) -> Tensor:
     """How far outside each box lies the point at `offset` from its centre."""
-    along = (_dot(offset, boxes[..., 4:6]).abs() - boxes[..., 2] / 2).relu()
-    across = (_rightwards(boxes[..., 4:6], offset).abs() - boxes[..., 3] / 2).relu()
+    along = (dot(offset, boxes[..., 4:6]).abs() - boxes[..., 2] / 2).relu()
+    across = (rightwards(boxes[..., 4:6], offset).abs() - boxes[..., 3] / 2).relu()
     return (along.square() + across.square() + 1e-4).sqrt()
 
 
@@ -74,33 +73,20 @@ def pair_features(
     from_reference = outside(reference, offset)
     gap = torch.minimum(from_reference - goal[..., 3] / 2, outside(goal, offset) - reference[..., 3] / 2).relu()
     goal_range, reference_range = norm(goal) + 1, norm(reference) + 1
-    off_route = (_rightwards(goal, reference).abs() / goal_range - reference[..., 2] / 2).relu()
+    off_route = (rightwards(goal, reference).abs() / goal_range - reference[..., 2] / 2).relu()
     side, leg = query.directions[:, 3:, None, None], query.directions[:, 1, None, None, None]
     features = [
         *(torch.exp(-gap / reach) for reach in (4, 15, 60)),
         torch.exp(-from_reference),
         torch.exp(-apart / 3),
-        _dot(way, reference) / reference_range,
+        dot(way, reference) / reference_range,
         torch.tanh((goal_range - reference_range) / 80),
-        torch.exp(-off_route / 20) * (_dot(goal, reference) > 0),
-        _dot(way, side),
+        torch.exp(-off_route / 20) * (dot(goal, reference) > 0),
+        dot(way, side),
         norm(side).expand_as(gap),
-        _dot(way, leg),
-        _rightwards(reference, way) / reference_range * (leg[..., 2] + side[..., 2]),
-        (_dot(goal_roads[:, None, :, None], way).clamp(max=0) * _dot(reference_roads[:, :, None], way).relu()).neg(),
+        dot(way, leg),
+        rightwards(reference, way) / reference_range * (leg[..., 2] + side[..., 2]),
+        (dot(goal_roads[:, None, :, None], way).clamp(max=0) * dot(reference_roads[:, :, None], way).relu()).neg(),
         torch.tanh(torch.log(goal[..., 2] / reference[..., 2])),
     ]
     return torch.stack(features, -1)
-
-
-def rank_features(boxes: Tensor, membership: Tensor, query: Query) -> Tensor:
-    """(b, n, RANK_FEATURES): how many rivals are nearer, farther, larger, smaller, longer, and further each way."""
-    log_range, log_area = torch.log(norm(boxes) + 1) * 14, torch.log(boxes[..., 2] * boxes[..., 3]) * 6
-    along = _dot(boxes, query.directions[:, None, 2]) / 3
-    keys = torch.stack([-log_range, log_range, log_area, -log_area, torch.log(boxes[..., 2]) * 10, along, -along], 1)
-    offset = boxes[:, None, :, :2] - boxes[:, :, None, :2]
-    apart = outside(boxes[:, None], offset)
-    rivals = membership[:, None] * (torch.minimum(apart, apart.transpose(1, 2)) > 1)
-    counts = (torch.sigmoid(keys[:, :, None] - keys[..., None]) * rivals[:, None]).sum(-1).transpose(1, 2)
-    ordinal = [torch.exp(-2 * (counts - place).square()) for place in (0, 1, 2)]
-    return torch.cat([*ordinal, torch.log(1 + counts)], -1)

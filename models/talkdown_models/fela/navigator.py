@@ -16,9 +16,10 @@ from talkdown_models.fela import geometry
 from talkdown_models.fela.dialog import CONTEXT_WIDTH, LOOK_WIDTH, REFERENCES, Query
 from talkdown_models.fela.episodic import Episode, EpisodicTransformer
 from talkdown_models.fela.layers import MASKED, mlp
+from talkdown_models.fela.ranking import Ranker
 
 _CELLS = len(CELLS_EN)
-_SHORTLIST, _FINALISTS = MIN_LANDMARKS, 12
+_SHORTLIST, _RANKED, _FINALISTS = MIN_LANDMARKS, 20, 12
 _REFERENCE_CHOICES, _CLOSEST_CHOICES = 16, 4
 _HIDDEN = 32
 _LINE_FEATURES = len(LINES) * (SURROUNDINGS - 1)
@@ -45,11 +46,12 @@ class PlaceScorer(nn.Module):
         self.course = nn.Linear(geometry.COURSE_FEATURES, _HIDDEN)
         self.pair = nn.Linear(geometry.PAIR_FEATURES, _HIDDEN // 2)
         # Each slot's context becomes the weights of the small networks that read the geometry.
-        self.goal_sizes = [_HIDDEN, geometry.RANK_FEATURES, 1, 1]
+        self.goal_sizes = [_HIDDEN, 1, 1]
         self.goal_weights = mlp(CONTEXT_WIDTH, 96, sum(self.goal_sizes))
         self.reference_sizes = [_HIDDEN // 2, _HIDDEN // 2, geometry.PAIR_FEATURES, _LINE_FEATURES, 1, 1]
         self.reference_weights = mlp(CONTEXT_WIDTH, 96, sum(self.reference_sizes))
         self.course_weights = nn.Linear(CONTEXT_WIDTH, _HIDDEN + geometry.COURSE_FEATURES)
+        self.ranker = Ranker()
         self.finalist = nn.Linear(LOOK_WIDTH + _HIDDEN + 4 + REFERENCES, config.width)
         self.state = nn.Linear(CONTEXT_WIDTH + 4, config.width)
         self.episodic = EpisodicTransformer(config)
@@ -60,7 +62,7 @@ class PlaceScorer(nn.Module):
         self, query: Query, episode: Episode, landmarks: Tensor, boxes: Tensor, surroundings: Tensor, prior: Tensor
     ) -> Scores:
         sizes = self.goal_sizes
-        course_bias, rank_weights, unseen_logit, absent_logit = self.goal_weights(query.contexts[:, 0]).split(sizes, -1)
+        course_bias, unseen_logit, absent_logit = self.goal_weights(query.contexts[:, 0]).split(sizes, -1)
         *pair_weights, line_weights, closeness_weight, floor = self.reference_weights(query.contexts[:, 1:]).split(
             self.reference_sizes, -1
         )
@@ -96,8 +98,18 @@ class PlaceScorer(nn.Module):
         )
         relations = self._relate(pairs, fits, floor, *pair_weights) * mentioned
         related = shortlisted + relations.sum(1)
-        membership = torch.sigmoid(1.5 * (related - related.amax(-1, keepdim=True) + 2.5)).detach()
-        ranked = related + 2 * (geometry.rank_features(goal_boxes, membership, query) * rank_weights[:, None]).sum(-1)
+        leading, order = related.topk(_RANKED, -1)
+        leaders = shortlist.gather(1, order)
+        shares = [leading, likeness[:, 0].gather(1, leaders), relations.sum(1).gather(1, order)]
+        shares.append(landmarks[..., len(FEATURES)].gather(1, leaders))
+        ranks = self.ranker(
+            _pick(landmark_boxes, leaders),
+            _pick(looks, leaders),
+            torch.stack(shares, -1),
+            reference_boxes[:, 0, :1, :2],
+            query,
+        )
+        ranked = (related + ranks.mean(-1, keepdim=True) - 1).scatter(1, order, leading + ranks)
 
         best, finalists = ranked.topk(_FINALISTS, -1)
         chosen = shortlist.gather(1, finalists)

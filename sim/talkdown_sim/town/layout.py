@@ -75,7 +75,7 @@ def generate(seed: int, size_m: float) -> Town:
         for lot in _divide(site.rng, parcel, site.rng.uniform(1500, 4200)):
             middle = lot.centroid.coords[0]
             density = network.density(middle)
-            _settle(site, lot, density, crowded=density + 0.45 * old_town(middle) > 0.8)
+            _settle(site, lot, density, crowded=bool(density + 0.45 * old_town(middle) > 0.8))
     ways.build(site, network)
     for tree in site.trees:
         site.canvas.tree(*tree)

@@ -67,6 +67,9 @@ def test_directions(words, degrees, kind):
     ("text", "degrees"),
     [
         ("at your 10", [-60]),
+        ("swing right to the barn", [90]),
+        ("over the field, then right to the red roof", [90]),
+        ("carry on straight till you see it", [0]),
         ("on your six, by the road", [180]),
         ("in the direction of 4 hours", [120]),
         ("north of the school", [0]),

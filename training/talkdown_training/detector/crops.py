@@ -144,7 +144,7 @@ class CropSampler:
     def sample(self, rng: np.random.Generator) -> Crop:
         gsd_m = rng.uniform(*_GSD_RANGE_M)
         town = self.towns[rng.integers(len(self.towns))]
-        if self.real and rng.random() < 0.68:
+        if self.real and rng.random() < 0.62:
             crop = self.real[rng.integers(len(self.real))].crop(rng, gsd_m)
             if rng.random() < 0.12:
                 crop = _paste(town.crop(rng, gsd_m, _PASTED[:-1]), crop)

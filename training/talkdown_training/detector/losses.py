@@ -81,7 +81,7 @@ def _head_losses(
     model: OrientedRcnn, dense: Dense, boxes: Tensor, labels: Tensor, weights: Tensor, gsd_m: Tensor
 ) -> dict[str, Tensor]:
     batch = torch.arange(len(boxes), device=boxes.device)[:, None]
-    # Jittered labels join the proposals, rare classes first, so that the head learns before the first stage can propose.
+    # Jittered labels join the proposals, rare classes first, so that the head need not wait for the first stage.
     present = boxes[..., 0] > -100
     commonness = torch.bincount(labels[..., 0].long().flatten(), present.flatten().float())[labels[..., 0].long()]
     picks = torch.multinomial(present / commonness.clamp(min=1).sqrt() + 1e-9, _LABELLED_PROPOSALS, replacement=True)
@@ -106,13 +106,16 @@ def _head_losses(
     attributes = functional.binary_cross_entropy_with_logits(logits, wanted[:, 1:], reduction="none")
     attributes = attributes * (wanted[:, 1:] >= 0)
     refinement = verdicts.deltas[matched] - encode_refinement(boxes[batch, owner][matched], proposals[matched])
+    # Rare classes count for more, or the hundreds of roofs in a batch would drown its one bridge.
+    emphasis = commonness[batch, owner][matched].clamp(min=3) ** -0.4
     classes = functional.cross_entropy(
-        verdicts.classes[matched], wanted[:, 0].long(), reduction="sum", label_smoothing=0.02
+        verdicts.classes[matched], wanted[:, 0].long(), reduction="none", label_smoothing=0.01
     )
+    classes = 1.5 * (classes * emphasis).sum() / emphasis.sum().clamp(min=1e-3)
     colours = verdicts.colours.shape[-1]
     return {
         "quality": quality,
-        "class": classes / count,
+        "class": classes,
         "colour": 0.5 * attributes[:, :colours].sum() / count,
         "trait": 0.3 * attributes[:, colours:].sum() / count,
         "box": refinement.abs().sum() / count,

@@ -13,7 +13,7 @@ from talkdown_models.detector.orcnn import OrientedRcnn
 from talkdown_models.export import load_weights
 from talkdown_training.detector.crops import CropSampler
 from talkdown_training.detector.losses import detector_losses
-from talkdown_training.loop import fit, training_device
+from talkdown_training.loop import fit, has_fast_bfloat16, training_device
 
 _BATCH = 8
 
@@ -40,7 +40,7 @@ def train_detector(
 
     def losses(rng: np.random.Generator, _progress: float) -> dict[str, Tensor]:
         crops = [sampler.sample(rng) for _ in range(_BATCH)]
-        with torch.autocast(device.type, torch.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, has_fast_bfloat16(device)):
             return detector_losses(model, crops)
 
     fit(model, torch.optim.AdamW(groups, weight_decay=0.05, fused=True), losses, steps, path, asdict(config))

@@ -38,10 +38,12 @@ class Direction:
 def avdn_directions(folder: Path) -> list[Direction]:
     """Episodes give true goals. An opening gives only its words, so it counts if all its directions agree."""
     directions = [
-        Direction(episode.instruction, episode.heading_deg, episode.goal_en)
+        Direction(episode.instruction, episode.angle, goal_en)
         for path in sorted(folder.glob("annotations/*.json"))
         for episode in read_episodes(path)
-        if not is_held_out(episode.map_name) and episode.goal_en is not None and 30 < np.hypot(*episode.goal_en) < 450
+        if (goal_en := episode.goal_benchmark_en) is not None
+        and 30 < np.hypot(*goal_en) < 450
+        and not is_held_out(episode.map_name)
     ]
     rng = np.random.default_rng(0)
     for dialog in json.loads((folder / "dialogs.json").read_bytes()):
@@ -61,7 +63,7 @@ class Curriculum:
         for site in sites:
             briefs = written_missions(site, records)
             views = views_of(site, bundle, list({id(brief.start): brief.start for brief in briefs}.values()), cache)
-            self._written += [(brief, views) for brief in briefs]
+            self._written += [(brief, views) for brief in briefs for _ in range(2 if brief.kind == "ordinal" else 1)]
             self._grounds[site.generated].append((Atlas(site), views))
 
     def draw(self, dice: Dice, progress: float) -> tuple[Brief, Views, View]:

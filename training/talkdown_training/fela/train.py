@@ -17,7 +17,7 @@ from talkdown_training.fela.curriculum import Curriculum
 from talkdown_training.fela.flights import ScoredFlight
 from talkdown_training.fela.losses import encode, scoring_losses
 from talkdown_training.fela.regression import RegressedFlight, regression_losses
-from talkdown_training.loop import fit, training_device
+from talkdown_training.loop import fit, has_fast_bfloat16, training_device
 from talkdown_training.missions.dice import Dice
 
 _FLIGHTS = 32
@@ -35,7 +35,7 @@ def train_fela(
 ) -> None:
     """`start` is a bundle to fine-tune."""
     device = training_device()
-    language = LanguageModel(config).to(device, torch.bfloat16)
+    language = LanguageModel(config).to(device, torch.bfloat16 if has_fast_bfloat16(device) else torch.float32)
     tokenizer = load_tokenizer(config)
     torch.manual_seed(0)
     fela = Fela(config, language.width, image_width).to(device)

@@ -59,7 +59,7 @@ class Views:
 
 
 def views_of(site: Site, bundle: Bundle, wanted: list[Start], folder: Path) -> Views:
-    """Views at the `wanted` starts and all over the site. `folder` keeps them for as long as the detector is the same."""
+    """Views at the `wanted` starts and all over the site. `folder` keeps them until the detector changes."""
     path = folder / f"{site.path.stem}-{bundle.manifest.sha256['detector.onnx'][:12]}-{len(wanted)}.safetensors"
     if not path.exists():
         rng = np.random.default_rng(len(site.regions))
@@ -89,7 +89,8 @@ def _scattered(site: Site, rng: np.random.Generator) -> list[Start]:
 
 
 def _detect(site: Site, detector: Detector, starts: list[Start], rng: np.random.Generator, path: Path) -> None:
-    stored, rows = {}, []
+    stored: dict[str, Array] = {}
+    rows = []
     for index, start in enumerate(tqdm(starts, f"views of {site.path.stem}", disable=None)):
         pose = _pose(site, start)
         shift = np.eye(3)

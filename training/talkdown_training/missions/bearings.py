@@ -44,14 +44,13 @@ def say_bearing(true_deg: float, heading_deg: float, dice: Dice, use: str = "goa
     turn = float(turn_deg(heading_deg, degrees))
     style = dice.random()
     if style < 0.38:
-        point = f"<{use}:{compass_point(degrees, dice)}>"
-        stated = round(degrees / 45) * 45.0
+        stated, words = round(degrees / 45) * 45.0, compass_point(degrees, dice)
         if dice.chance(0.15) and round(degrees / 22.5) % 2:
             stated = round(degrees / 22.5) * 22.5
-            point = f"<{use}:{compass_point(round(stated / 90) * 90, dice)}-{_POINTS[int(stated // 90) % 4 * 2 + 1].replace(' ', '')}>"
-        elif dice.chance(0.06):
-            point = f"<{use}:{''.join(word[0] for word in _POINTS[round(degrees / 45) % 8].split()).upper()}>"
-            point = point if len(point) > len(use) + 4 else f"<{use}:{compass_point(degrees, dice)}>"
+            words = f"{compass_point(round(stated / 90) * 90, dice)}-{compass_point(stated // 90 * 90 + 45, dice)}"
+        elif stated % 90 and dice.chance(0.1):
+            words = "".join(word[0] for word in _POINTS[round(degrees / 45) % 8].split()).upper()
+        point = f"<{use}:{words}>"
         place = dice.say("to the @|@ of you|@|off to the @|to your @|@ of here|(due|roughly|just|over) @|out to the @")
         order = dice.say(
             "(head|go|fly|move|proceed|travel|keep|turn|push|track) (@|@|to the @|roughly @|towards the @)"

@@ -18,12 +18,12 @@ from talkdown_training.missions.relations import Relator
 from talkdown_training.missions.sentences import Facts, compose, finish
 
 KINDS = {
-    "appearance": 20, "ground": 16, "relation": 17, "ordinal": 10, "far": 14, "chained": 3, "metric": 8,
+    "appearance": 15, "ground": 16, "relation": 17, "ordinal": 18, "far": 14, "chained": 3, "metric": 8,
     "ambiguous": 5, "absent": 6, "revisit": 3,
 }  # fmt: skip
 """How often each is drawn."""
 _NEAREST_M, _FAR_M = 32.0, (150.0, 300.0)
-_TRIES = 12
+_TRIES = 15
 _RARE_KINDS = (
     "swimming-pool", "tennis", "basketball", "running-track", "football", "baseball", "tank", "boat", "roundabout",
     "cemetery", "solar-panels", "water", "level-crossing", "bridge", "greenhouse",
@@ -53,15 +53,17 @@ class _Author:
         eligible = self.in_view
         if kind == "far":
             eligible = (self.views > 1.1) & (self.ranges > _FAR_M[0]) & (self.ranges < _FAR_M[1])
-        elif kind == "metric" or dice.chance(0.1):
+        elif kind == "metric" or dice.chance(0.04):
             eligible = (self.ranges > _NEAREST_M) & (self.ranges < max(170, 1.4 * self.start.height_m))
         if kind in ("appearance", "ground"):
             eligible = eligible & ((atlas.kinds == "building") == (kind == "appearance"))
+        # Nobody points out a car from 200 m.
+        eligible = eligible & (atlas.boxes[:, 2] > self.ranges / 22)
         goal = dice.index(eligible * atlas.salience ** (0.6 if kind in ("relation", "ordinal", "ambiguous") else 1.2))
         if goal is None:
             return None
-        description = atlas.describe(goal, dice, 0.45 if kind in ("relation", "ordinal", "ambiguous") else 1)
-        reach_m = 1.25 * max(self.ranges[goal], self.start.height_m)
+        description = atlas.describe(goal, dice, {"relation": 0.45, "ambiguous": 0.45, "ordinal": 0.1}.get(kind, 1))
+        reach_m = 1.25 * (_FAR_M[1] if kind == "far" else max(self.ranges[goal], self.start.height_m))
         rivals = np.flatnonzero(description.fits & ((self.ranges < reach_m) | (self.views < 1.1)))
         facts = Facts(self._name(description.words))
         if kind in ("far", "metric") or not self.in_view[goal] or dice.chance(0.7 if kind == "ambiguous" else 0.87):
@@ -82,10 +84,10 @@ class _Author:
         # Parts of the goal, or what it is part of, are no rivals.
         rivals = rivals[(distance_outside(atlas.boxes[goal], atlas.centres[rivals]) > 0) | (rivals == goal)]
         if kind == "ordinal":
-            words = rank_words(atlas, goal, rivals, self.start.position_en, dice, counting=bool(facts.bearing))
+            words = rank_words(atlas, goal, rivals, self.start, dice, counting=bool(facts.bearing))
             if not words or len(rivals) > 6 or " with " in description.words:
                 return None
-            facts = replace(facts, goal=self._ranked(dice.choice(words), description.words, len(rivals)))
+            facts = self._ranked(facts, dice.choice(words), description.words, len(rivals))
         elif not (2 <= len(rivals) <= 3 if kind == "ambiguous" else len(rivals) == 1):
             return None
         answer = self._answer(goal, rivals, must_settle=kind == "ambiguous")
@@ -112,7 +114,8 @@ class _Author:
             "(to|over|as far as|until you reach) @ (, then|and then|. from there|, and there) (turn|go||head)"
         )
         last = dice.say("to|and find|until you see|towards|and stop at")
-        say = f"{first} {middle.replace('@', self.relator.reference(via)[0])} <leg:{turn}> {last} {self._name(description.words)}"
+        middle = middle.replace("@", self.relator.reference(via)[0])
+        say = f"{first} {middle} <leg:{turn}> {last} {self._name(description.words)}"
         return self._brief(kind, finish(say, dice), self._answer(goal, np.array([goal])), goal)
 
     def revisit(self, kind: str) -> Brief | None:
@@ -130,7 +133,7 @@ class _Author:
             return replace(self._brief(kind, finish(say, dice), "[that one]", goal), came_from_en=came_from)
         other = dice.index(~description.fits * (self.ranges < 150) * atlas.salience)
         visited = self.offsets[[goal] if other is None or dice.chance(0.4) else [goal, other]]
-        frame = "(go|fly|head|come|) back to G|return to G|G (again|from before|from earlier)|G (you were|we were) (at|over)"
+        frame = "(go|fly|head|come|) back to G|return to G|G (again|from before|from earlier|(you|we) were (at|over))"
         say = dice.say(frame).replace("G", f"[the {words}]")
         return replace(self._brief(kind, finish(say, dice), "[the same one]", goal), visited_en=visited)
 
@@ -163,17 +166,26 @@ class _Author:
     def _name(self, words: str) -> str:
         return f"[{self.dice.say('the|the|the|the|a|that|')} {words}]".replace("[ ", "[").replace("[ ", "[")
 
-    def _ranked(self, rank: str, words: str, count: int) -> str:
-        plural = words if words.endswith("s") else f"{words}s"
-        number = ("two", "three", "four", "five", "six")[count - 2] if self.dice.chance(0.5) else ""
-        return f"[the {rank} {words}]" if self.dice.chance(0.7) else f"[the {rank} of the {number} {plural}]"
+    def _ranked(self, facts: Facts, rank: str, words: str, count: int) -> Facts:
+        dice, plural = self.dice, words if words.endswith("s") else f"{words}s"
+        number = ("two", "three", "four", "five", "six")[count - 2]
+        if dice.chance(0.35) and not self.held_out:
+            group = f"{{{dice.say(f'the {number}|{number}|the|a few|several')} {plural}}}"
+            return replace(facts, goal=f"[the {rank}{dice.say('_one|').replace('_', ' ')}]", group=group)
+        return replace(
+            facts,
+            goal=dice.say(f"[the @ #]|[the @ #]|[the @ of the ({number}|) %]")
+            .replace("@", rank)
+            .replace("#", words)
+            .replace("%", plural),
+        )
 
     def _answer(self, goal: int, rivals: Array, must_settle: bool = False) -> str:
         """More about the goal. Empty if it had to rule the rivals out and could not."""
         atlas, dice = self.atlas, self.dice
         left = rivals
         name = ""
-        words = rank_words(atlas, goal, rivals, self.start.position_en, dice, counting=False)
+        words = rank_words(atlas, goal, rivals, self.start, dice, counting=False)
         if words and dice.chance(0.65):
             name, left = f"[the {dice.choice(words)} {dice.say('one|one|of the two|of them|')}]", np.array([goal])
         elif dice.chance(0.5):
@@ -182,11 +194,12 @@ class _Author:
         relation = self.relator.relate(goal, left) if not name or len(left) > 1 or dice.chance(0.5) else None
         if relation:
             left = left[relation.holds | (left == goal)]
-            name = f"{name or dice.say('[the one]|it is|it_s||it lies|[the one] that is')}{dice.say('|,')} {relation.words}"
+            name = name or dice.say("[the one]|it is|it's||it lies|[the one] that is")
+            name += f"{dice.say('|,')} {relation.words}"
         if must_settle and len(left) > 1:
             return ""
         lead = dice.say("i mean|it's|i meant|no,|yes,|sorry,|go for") if name[:1] == "[" and dice.chance(0.25) else ""
-        name = re.sub(r" +\]", "]", name.replace("it_s", "it's"))
+        name = re.sub(r" +\]", "]", name)
         return finish(f"{lead} {name}" if name else f"[the {atlas.describe(goal, dice).words}]", dice)
 
     def _brief(self, kind: str, say: str, answer: str, goal: int | None) -> Brief:

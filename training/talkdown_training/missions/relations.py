@@ -16,7 +16,8 @@ from talkdown_training.missions.dice import Dice
 
 _BESIDE = (
     "next to @|beside @|by @|right next to @|near @|alongside @|close to @|adjacent to @|just by @|at the edge of @"
-    "|next door to @|bordering @|touching @|up against @|at the (corner|end) of @|backing onto @|with @ (next to|beside) it"
+    "|next door to @|bordering @|touching @|up against @|at the (corner|end) of @|backing onto @"
+    "|with @ (next to|beside) it"
 )
 _WORDS = {
     "beside": _BESIDE,
@@ -26,7 +27,8 @@ _WORDS = {
     "inside": "in @|in the middle of @|inside @|on @|in a corner of @|surrounded by @",
     "compass": "(just||directly|a little) <from_next_reference:#> of @|on the <from_next_reference:#> (side|edge) of @"
     "|to the <from_next_reference:#> of @|at the <from_next_reference:#> (end|corner) of @",
-    "flanked": "with @ (on its <to_last_reference:#> side|to its <to_last_reference:#>|just <to_last_reference:#> of it)",
+    "flanked": "with @ (on its <to_last_reference:#> side|to its <to_last_reference:#>"
+    "|just <to_last_reference:#> of it)",
 }
 _BY_LINE = "(by|next to|beside|on|along|right on|alongside|facing|at the edge of|fronting|just off|on the side of) @"
 
@@ -104,7 +106,7 @@ class Relator:
         if kind == "compass" and words.startswith("<") and self.dice.chance(0.3):
             words = f"{say_distance(link.length, self.dice, 'nothing')} {words}"
         return Relation(
-            words.replace("@", name), self._test(kind, rivals, np.flatnonzero(fits), 1.9, stated_deg).any(1)
+            words.replace("@", name), np.asarray(self._test(kind, rivals, np.flatnonzero(fits), 1.9, stated_deg).any(1))
         )
 
     def _between(self, goal: int, rivals: Array) -> Relation | None:
@@ -120,7 +122,7 @@ class Relator:
         (one, one_fits), (two, two_fits) = self.reference(others[first]), self.reference(others[second])
         near = [(self._gaps(rivals, np.flatnonzero(fits)) < 25).any(1) for fits in (one_fits, two_fits)]
         words = self.dice.say("between|in between|sandwiched between|wedged between|halfway between|tucked between")
-        return Relation(f"{words} {one} and {two}", near[0] & near[1])
+        return Relation(f"{words} {one} and {two}", np.asarray(near[0] & near[1]))
 
     def _by_line(self, goal: int, rivals: Array) -> Relation | None:
         atlas = self.atlas

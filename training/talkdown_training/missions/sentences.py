@@ -7,8 +7,9 @@ from talkdown_training.missions.bearings import Bearing
 from talkdown_training.missions.dice import Dice
 
 _GO = (
-    "(go|fly|head|move|proceed|navigate|get|fly over|head over|come|go across) to|find|take (me|us) to|hover (over|above)"
-    "|head for|make for|look for|locate|check out|inspect|(i need|i want|get me) (you at|eyes on|a look at)|show me"
+    "(go|fly|head|move|proceed|navigate|get|fly over|head over|come|go across) to|find|take (me|us) to"
+    "|hover (over|above)|head for|make for|look for|locate|check out|inspect"
+    "|(i need|i want|get me) (you at|eyes on|a look at)|show me"
     "|(can|could|would) you (go to|find|fly to|get to)|make your way to|stop (at|over)|park (yourself|) over|aim for"
 )
 _UNTIL = (
@@ -22,7 +23,7 @@ FAMILIES = {
     "terse": ["G R (,|) D P (,|) W", "G (,|) P (,|) D (,|) W (,|) R", "P (,|:) D (,|) W , G R"],
     "route": [f"O D W ({_UNTIL}) G R", f"O D (,|and|, then) X ({_UNTIL}) G R", f"X (,|and) O D ({_UNTIL}) G R"],
     "exists": [
-        "(there's|there is|you'll see|you should see|i can see) G D P W (,|) R (. go there|, fly to it|. hover over it|)",
+        "(there's|there is|you'll see|you should see|i can see) G D P W (,|) R (. go there|, fly to it|. hover there|)",
         "D P W (there's|is|you'll find|there is) G R (. go there|, that's the one|. that's your target|)",
     ],
     "statement": [
@@ -37,6 +38,12 @@ FAMILIES = {
     ],
     "inverted": ["R , D P W , (stands|sits|lies) G (; be there|; that is where to wait)"],
 }
+_GROUPED = [
+    "(of|among|out of) S R D P W , (take|go to|pick|i want|choose|) G",
+    "(there are|you'll see|i count|) S R D P W (.|,|;|:) (go to|take|i want|fly to|i need|) G",
+    "D P W (are|there are|you have) S R (.|,|;) (take|go to|stop over|pick) G",
+]
+"""S is a set of look-alikes, of which G picks one."""
 HELD_OUT = ("report", "inverted")
 """Families that training never hears, to measure with."""
 _OPENERS = "ok|hi drone,|please|now|alright,|next,|drone,|hey,|okay so|right,|good. now"
@@ -50,12 +57,15 @@ class Facts:
     bearing: Bearing | None = None
     distance: str = ""
     way: tuple[str, str] | None = None
+    group: str = ""
 
 
 def compose(facts: Facts, dice: Dice, held_out: bool = False) -> str:
     families = [name for name in FAMILIES if (name in HELD_OUT) == held_out]
     family = dice.choice(families if held_out else [*families, "order", "order", "route", "route", "terse"])
     frame = dice.choice(FAMILIES["order" if family == "route" and not facts.bearing else family])
+    if facts.group:
+        frame = dice.choice(_GROUPED)
     if not facts.way:
         frame = frame.replace("(,|and|, then) X", "").replace("X (,|and)", "")
     if not (facts.bearing or facts.distance or facts.way):
@@ -63,6 +73,7 @@ def compose(facts: Facts, dice: Dice, held_out: bool = False) -> str:
     away = dice.say("away|out||off") if not facts.bearing or dice.chance(0.3) else ""
     parts = {
         "G": facts.goal,
+        "S": facts.group,
         "R": facts.relation,
         "P": facts.bearing.place if facts.bearing else "",
         "O": facts.bearing.order if facts.bearing else "",
@@ -70,7 +81,7 @@ def compose(facts: Facts, dice: Dice, held_out: bool = False) -> str:
         "W": facts.way[0] if facts.way else "",
         "X": facts.way[1] if facts.way else "",
     }
-    return finish(re.sub(r"\b[GRPODWX]\b", lambda slot: parts[slot[0]], dice.say(frame)), dice)
+    return finish(re.sub(r"\b[GSRPODWX]\b", lambda slot: parts[slot[0]], dice.say(frame)), dice)
 
 
 def finish(sentence: str, dice: Dice) -> str:

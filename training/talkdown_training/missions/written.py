@@ -19,8 +19,8 @@ def written_records() -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
-def written_missions(site: Site, records: list[dict[str, Any]]) -> list[Brief]:
-    """Those whose start and goal both lie on the site."""
+def written_missions(site: Site, records: list[dict[str, Any]], *, anywhere: bool = False) -> list[Brief]:
+    """Those whose goal lies on the site and, unless they may start `anywhere`, their start."""
     briefs = []
     starts: dict[tuple[float, ...], Start] = {}
     for record in records:
@@ -34,6 +34,6 @@ def written_missions(site: Site, records: list[dict[str, Any]]) -> list[Brief]:
             lon, lat = np.array(record["goal"]["coordinates"][0]).T
             goal = shapely.Polygon(site.frame.to_en(lat, lon))
         centre = start.position_en if goal is None else np.array(goal.centroid.coords[0])
-        if site.shows(np.array([start.position_en, centre])).all():
+        if site.shows(centre) and (anywhere or site.shows(start.position_en)):
             briefs.append(Brief(record["kind"], start, record["say"], record["answer"], goal))
     return briefs

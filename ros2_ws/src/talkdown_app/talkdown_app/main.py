@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from talkdown.errors import FlightFault, InputError
 
-COMMANDS = ("fly", "evaluate", "detect", "train", "export")
+COMMANDS = ("fly", "evaluate", "detect", "missions", "train", "export")
 """Modules of `talkdown_app.commands`, in the order of the help."""
 
 EXIT_NOT_DONE = 1

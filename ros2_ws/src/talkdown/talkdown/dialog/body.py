@@ -43,10 +43,12 @@ _LONE_DESCRIPTION = re.compile(
 )
 """After this, an opening "right," is the only direction given, and so more than "OK"."""
 _SURELY_A_SIDE = re.compile(
-    r"\b(?:turn|turning|your|the|a|take|hard|sharp|far|immediate|then|to|on|towards?|further|more) $"
+    r"\b(?:turn|turning|swing|bank|from there,?|your|the|a|take|hard|sharp|far|immediate"
+    r"|then|to|on|towards?|further|more) $"
 )
 _MOTION = re.compile(
-    rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide|run)"
+    rf"(?:\b(?:go|going|fly|flying|move|moving|head|heading|proceed|continue|keep|travel|look|drift|slide|run"
+    r"|carry on)"
     rf"|{UNIT}) $"
 )
 _CORRECT = re.compile(r"\b(?:that'?s|that is|you'?re|you are|all|not|not quite|looks?|sounds|seems|is that|exactly) $")

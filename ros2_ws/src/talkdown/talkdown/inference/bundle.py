@@ -26,8 +26,11 @@ class Vocabulary(BaseModel):
     lines: tuple[str, ...]
 
 
-class Manifest(BaseModel):
+class _Versioned(BaseModel):
     format_version: int = FORMAT_VERSION
+
+
+class Manifest(_Versioned):
     vocabulary: Vocabulary
     detector: dict[str, Any]
     navigator: dict[str, Any] | None = None
@@ -49,13 +52,15 @@ class Bundle:
         """Checks every file against its hash. Without a folder, opens the default bundle; 0 threads is all cores."""
         folder = Path(folder or str(files("talkdown_bundles") / "default"))
         try:
-            manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+            text = (folder / MANIFEST).read_bytes()
+            version = _Versioned.model_validate_json(text).format_version
+            if version > FORMAT_VERSION:
+                raise InputError(f"{folder} was written by a newer Talkdown (format {version})")
+            manifest = Manifest.model_validate_json(text)
         except OSError as error:
             raise InputError(f"{folder} is not a bundle: cannot read its {MANIFEST} ({error.strerror})") from error
         except ValidationError as error:
             raise InputError(f"{folder / MANIFEST} is damaged: {error.errors()[0]['msg']}") from error
-        if manifest.format_version > FORMAT_VERSION:
-            raise InputError(f"{folder} was written by a newer Talkdown (format {manifest.format_version})")
         for name, expected in manifest.sha256.items():
             if not (folder / name).is_file() or sha256(folder / name) != expected:
                 raise InputError(f"bundle {folder} is damaged: {name} is missing or altered")

@@ -17,7 +17,7 @@ class Graph:
         options.intra_op_num_threads = threads
         # The graphs take turns, and one that spins after its own would hold a core against the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._name = path.stem
+        self.name = path.stem
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [node.name for node in self._session.get_outputs()]
@@ -26,5 +26,5 @@ class Graph:
         """Inputs that the graph does not use are ignored, since export prunes them."""
         outputs = self._session.run(None, {name: inputs[name] for name in self._inputs})
         if not all(np.isfinite(output).all() for output in outputs):
-            raise FlightFault(f"the {self._name} network returned a number that is not finite")
+            raise FlightFault(f"the {self.name} network returned a number that is not finite")
         return dict(zip(self._outputs, outputs, strict=True))

@@ -10,7 +10,8 @@ from talkdown.dialog.spelling import correct_spelling
 
 _REJECTS = re.compile(
     r"^\W*(?:no|nope|nah|negative|neither)\b(?! (?:rush|hurry|problem|worries|further|more|need))"
-    r"|\bwrong (?:one|place|roof|building|house)\b|\b(?:not|isn't) (?:that|this) one\b|\b(?:that's|that is) not it\b"
+    r"|\bwrong (?:one|place|roof|building|house)\b|\b(?:not|isn't) (?:that|this) (?:one|roof|house|building)\b"
+    r"|\b(?:that|this)(?:'s not| is not| isn't) (?:it|the one)\b"
     r"|\b(?:the other|another|a different)\b(?! (?:side|end|bank|way|direction|corner))"
 )
 _AMENDS = re.compile(r"\bi (?:meant|mean|said)\b")

@@ -49,7 +49,7 @@ class Memory:
         self._add_rasters(detections, offset)
         boxes = detections.boxes.copy()
         boxes[:, :2] += offset
-        cut = _near_edge(corners(detections.boxes), detections.footprint_en).any(1)
+        cut = np.asarray(_near_edge(corners(detections.boxes), detections.footprint_en).any(1))
         weights = (np.where(cut, _CUT_WEIGHT, 1) * detections.scores * 200 / detections.span_m).astype(np.float32)
         old, new = self._match(boxes, cut)
 

@@ -69,10 +69,8 @@ def describe(detections: Detections, vocabulary: Vocabulary) -> str:
     if not names and not lines:
         return "I see nothing that I recognise."
     looks = {index: tuple(words.split()[-2:]) for index, words in names.items()}
-    counts, sizes = Counter(looks.values()), np.sqrt(areas(detections.boxes))
-    ranked = sorted(
-        names, key=lambda index: -min(sizes[index], 30) * detections.scores[index] / counts[looks[index]] ** 0.7
-    )
+    counts, sizes = Counter(looks.values()), np.sqrt(areas(detections.boxes)).clip(0, 30)
+    ranked = sorted(names, key=lambda index: -sizes[index] * detections.scores[index] / counts[looks[index]] ** 0.7)
     distinct = list({looks[index]: index for index in reversed(ranked)}.values())
     picked = sorted(distinct, key=ranked.index)[:_DESCRIBED]
     seen = [f"{_indefinite(names[index])} {whereabouts(detections.boxes[index, :2])}" for index in picked]

@@ -80,7 +80,7 @@ def _looks(memory: Memory, outset: Outset) -> Array:
     neighbours = cv2.blur(cover.astype(np.float32), (11, 11))[rows, columns] * 121 - built
     visited = (distance_outside(boxes[:, None], outset.visited_en) < 2).any(1)
     leg = outset.came_from_en
-    along = (boxes[:, :2] @ leg / max(leg @ leg, 1e-6)).clip(0, 1)
+    along = (boxes[:, :2] @ leg / (leg @ leg + 1e-6)).clip(0, 1)
     passed = np.exp(-distance_outside(boxes, along[:, None] * leg) / 12) * (leg @ leg > 400)
     length, width = np.log(boxes[:, 2:4].clip(0.5) / 12).T
     crowding = np.sqrt(neighbours.clip(0) / 500)

@@ -83,7 +83,7 @@ def _rank(likelihood: Array, boxes: Array) -> list[tuple[int, float]]:
     # A roof and its parts, or a field and its halves, are not rivals: hovering over one is being at the other.
     reaches = distance_outside(boxes[None, shortlist], boxes[shortlist, None, :2]) < _SAME_PLACE_M
     own = left = likelihood[shortlist]
-    ranked = []
+    ranked: list[tuple[int, float]] = []
     while left.sum() > 0 and len(ranked) < 4:
         chances = reaches @ left
         best = int(np.argmax((chances + 0.5 * own) * (left > 0)))

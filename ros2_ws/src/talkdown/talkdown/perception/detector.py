@@ -30,8 +30,8 @@ class Found(NamedTuple):
 
 
 class Detector:
-    def __init__(self, bundle: Bundle) -> None:
-        self._graph = bundle.graph("detector.int8")
+    def __init__(self, bundle: Bundle, *, quantised: bool = True) -> None:
+        self._graph = bundle.graph("detector.int8" if quantised else "detector")
         self.classes = bundle.manifest.vocabulary.classes
         self.input_px: int = bundle.manifest.detector["input_px"]
         self.finest_gsd_m: float = bundle.manifest.detector["finest_gsd_m"]

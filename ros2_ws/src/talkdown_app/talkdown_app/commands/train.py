@@ -6,7 +6,7 @@ from pathlib import Path
 from talkdown.errors import InputError
 from talkdown_models.config import DETECTORS, NAVIGATORS
 
-_DEFAULT_STEPS = {"detector": 4800, "fela": 9000}
+_DEFAULT_STEPS = {"detector": 5400, "fela": 9000}
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -17,14 +17,16 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         network.add_argument("--config", choices=configs, default="default", help="the network's size and form")
         network.add_argument("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
         network.add_argument(
-            "--steps", type=_count, default=_DEFAULT_STEPS[name], metavar="N", help="default: %(default)s"
+            "--steps", type=whole_number, default=_DEFAULT_STEPS[name], metavar="N", help="default: %(default)s"
         )
-        network.add_argument("--processes", type=_count, default=1, metavar="N", help="each adds a batch to every step")
+        network.add_argument(
+            "--processes", type=whole_number, default=1, metavar="N", help="each adds a batch to every step"
+        )
         network.add_argument(
             "--scenes", type=Path, metavar="DIR", help="labelled orthophotos, beside the built-in towns"
         )
         network.add_argument(
-            "--towns", type=_count, default=16, metavar="N", help="built-in towns (default: %(default)s)"
+            "--towns", type=whole_number, default=16, metavar="N", help="built-in towns (default: %(default)s)"
         )
         network.add_argument("--from", type=Path, dest="base", metavar="BUNDLE", help="fine-tune this bundle")
         if name == "fela":
@@ -32,7 +34,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.set_defaults(run=run, avdn=None)
 
 
-def _count(text: str) -> int:
+def whole_number(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
     return int(text)

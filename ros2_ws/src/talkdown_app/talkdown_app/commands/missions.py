@@ -1,0 +1,42 @@
+"""`talkdown missions`: write missions to measure with."""
+
+import argparse
+import json
+from pathlib import Path
+
+from talkdown.errors import InputError
+from talkdown_app.commands.train import whole_number
+
+
+def add_parser(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser("missions", help="write missions that training never sees")
+    parser.set_defaults(run=run, scenes=None)
+    sets = parser.add_subparsers(title="sets", metavar="SET", required=True)
+    towns = sets.add_parser("towns", help="generated, in built-in towns that are written beside the file")
+    towns.add_argument("--seeds", type=whole_number, nargs="+", default=[1, 2, 3], help="default: 1 2 3")
+    towns.add_argument("--count", type=whole_number, default=100, help="missions a town (default: 100)")
+    towns.add_argument("--held-out", action="store_true", help="in families of wording that training leaves out")
+    validation = sets.add_parser("validation", help="in free wording, on the validation ground of Namie and Banepa")
+    validation.add_argument("--scenes", type=Path, metavar="DIR", required=True, help="the folder of those scenes")
+    for each in (towns, validation):
+        each.add_argument("--out", type=Path, metavar="MISSIONS.jsonl", required=True, help="a new file")
+
+
+def run(args: argparse.Namespace) -> int:
+    from talkdown_training.missions.sets import town_missions, validation_missions
+    from talkdown_training.outputs import claim, replacing
+    from talkdown_training.sites import FIRST_TRAINING_SEED
+
+    if not args.scenes and max(args.seeds) >= FIRST_TRAINING_SEED:
+        raise InputError(f"seeds from {FIRST_TRAINING_SEED} up are training's; choose lower ones")
+    if args.out.exists():
+        raise InputError(f"{args.out} exists; choose a new --out")
+    claim(args.out, [], lambda _path: False)
+    if args.scenes:
+        missions = list(validation_missions(args.scenes))
+    else:
+        missions = list(town_missions(sorted(set(args.seeds)), args.out.parent, args.count, args.held_out))
+    with replacing(args.out) as draft:
+        draft.write_text("".join(json.dumps(mission) + "\n" for mission in missions), "utf-8")
+    print(f"Wrote {len(missions)} missions to {args.out}")
+    return 0
