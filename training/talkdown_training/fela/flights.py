@@ -22,6 +22,7 @@ from talkdown.navigation.policy import Leeway, Step, choose
 from talkdown.perception.boxes import areas
 from talkdown_models.export import VOCABULARY
 from talkdown_models.fela.dialog import REFERENCES
+from talkdown_training.fela.mistakes import Mistakes
 from talkdown_training.fela.utterances import utterance
 from talkdown_training.fela.views import View, Views
 from talkdown_training.missions.brief import Brief
@@ -34,12 +35,13 @@ _REACHED_M = 4.0
 class Flight:
     """What the two kinds of navigator share: a mission, its words, and the views taken so far."""
 
-    def __init__(self, brief: Brief, views: Views, first: View, tokenizer: Tokenizer, taught: bool) -> None:
+    def __init__(self, brief: Brief, views: Views, first: View, tokenizer: Tokenizer, taught: bool, dice: Dice) -> None:
         self.brief, self.views, self.tokenizer, self.taught = brief, views, tokenizer, taught
         start = brief.start
         self.outset = Outset(start.height_m, start.heading_deg, brief.visited_en, brief.came_from_en)
         self.utterance = utterance(brief.say, start.heading_deg, tokenizer)
         self.answered = False
+        self.mistakes = None if views.site.generated else Mistakes(dice)
         self.goal_en = None if brief.goal is None else np.array(brief.goal.centroid.coords[0]) - start.position_en
         self.taken: list[View] = []
         self.look(first)
@@ -77,6 +79,8 @@ class ScoredFlight(Flight):
         super().look(view)
         self.memory.add(view.detections)
         self.places = places_of(self.memory, self.outset)
+        if self.mistakes:
+            self.mistakes.apply(self.places.landmarks)
         self.prior = self.places.prior
 
     @property

@@ -49,7 +49,7 @@ def train_fela(
         dice = Dice(int(rng.integers(2**63)))
         while len(flights) < _FLIGHTS:
             taught = dice.chance(np.interp(progress, [0, 1 / 3], _TAUGHT_SHARES))
-            flights.append(kind(*curriculum.draw(dice, progress), tokenizer, taught))
+            flights.append(kind(*curriculum.draw(dice, progress), tokenizer, taught, dice))
         query, episode, word_losses = encode(language, fela, flights)
         flight_losses, outputs = judge(fela, query, episode, flights)
         flights[:] = [flight for flight, output in zip(flights, outputs, strict=True) if flight.advance(output, dice)]

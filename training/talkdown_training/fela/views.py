@@ -21,7 +21,7 @@ from talkdown_training.missions.brief import Start
 from talkdown_training.sites import GSD_M, Site
 
 _CAMERA = Intrinsics.from_field_of_view(640, 640, 90)
-_HIGH_VIEWS_PER_KM2 = {True: 110, False: 330}
+_HIGH_VIEWS_PER_KM2 = {True: 90, False: 300}
 """By whether the site is generated. A third as many again are taken lower down."""
 _ARRAYS = [field.name for field in fields(Detections) if field.name not in ("pose", "stamp_s", "span_m", "labels")]
 _ON_COURSE_M = 75.0

@@ -6,7 +6,7 @@ from pathlib import Path
 from talkdown.errors import InputError
 from talkdown_models.config import DETECTORS, NAVIGATORS
 
-_DEFAULT_STEPS = {"detector": 5400, "fela": 9000}
+_DEFAULT_STEPS = {"detector": 5400, "fela": 4400}
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
