@@ -65,11 +65,11 @@ class Navigator:
 
     def __init__(self, bundle):
         self.awaits_answer = False
-        self.text, self.within_range = "", None
+        self.text = ""
 
-    def instruct(self, text, pose, *, may_ask=True, within_range=None):
+    def instruct(self, text, pose, *, may_ask=True, bounds=None):
         self.text = f"{self.text} {text}" if self.awaits_answer else text
-        self.may_ask, self.within_range = may_ask and not self.awaits_answer, within_range
+        self.may_ask = may_ask and not self.awaits_answer
         self.awaits_answer = False
 
     def drop_question(self):

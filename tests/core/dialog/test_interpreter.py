@@ -46,6 +46,7 @@ CONTROLS = {
         come home | go home | return to base | come back | fly back to the start | no, come home | stop and come home
         head back home, thanks | go back to where you started
     """,
+    Command.GO_BACK: "go back | go back to where you were | no, go back | return to the previous spot | undo that",
     Command.RETURN_AND_LAND: "come home and land | RTL | return to launch | land at home | go home, then land",
 }
 

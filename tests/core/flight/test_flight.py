@@ -147,8 +147,8 @@ def test_a_question_stays_open_until_the_drone_is_told_something_else(between, a
     drone = Drone(ASK, ARRIVED)
     assert drone.say(SEEK).outcome is Outcome.ASKED
     drone.say(between)
-    drone.say("the bigger one")
-    assert drone.script.instructions == [(SEEK, False), ("the bigger one", answering)]
+    drone.say("the red one")
+    assert drone.script.instructions == [(SEEK, False), ("the red one", answering)]
 
 
 @pytest.mark.parametrize("words", ["stop", "no", "don't fly north"])
@@ -180,6 +180,18 @@ def test_a_stop_waits_for_no_decision_and_voids_it(late):
     assert results[0].cause is Cause.STOPPED and drone.rests_at(0, 0)
     assert drone.say("resume").outcome is Outcome.ARRIVED and drone.rests_at(0, 50)
     assert len(drone.script.instructions) == 1
+
+
+def test_the_time_spent_on_the_words_does_not_age_the_frame():
+    drone = Drone(move_to(0, 50), ARRIVED)
+    started_s = drone.clock.now_s()
+
+    def instruct_slowly(*_, **__):
+        while drone.clock.now_s() < started_s + 2 * drone.guard.envelope.max_image_age_s:
+            drone.rests_at(0, 0)
+
+    drone.script.instruct = instruct_slowly
+    assert drone.say(SEEK).outcome is Outcome.ARRIVED
 
 
 def test_a_new_instruction_replaces_the_running_one():
@@ -259,7 +271,7 @@ def test_a_failsafe_during_a_decision_is_named_and_no_arrival_is_claimed():
 
 def test_the_navigator_is_told_the_range_and_the_fence():
     pond = Zone(False, (tuple(HOME.to_lat_lon([100, 0])),), 30.0)
-    allowed = within_range(Envelope(fence=Fence((pond,))), HOME)
+    allowed = within_range(Envelope(fence=Fence((pond,))), HOME, START)
     places = [(0, 499), (0, 501), (100, 0), (200, 0), (math.nan, 0)]
     assert [allowed(*HOME.to_lat_lon(en)) for en in places] == [True, False, False, True, False]
 

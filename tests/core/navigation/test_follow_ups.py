@@ -20,6 +20,10 @@ OPTIONS = ["the larger one 60 m north", "the smaller one 85 m north-east"]
         ("no, the pool at one o'clock", True, False, True),
         ("go back to the blue one", False, False, True),
         ("the shed on the other side of the road", False, False, True),
+        ("no, go back to the pool", False, False, True),
+        ("the bigger one", False, True, True),
+        ("the one by the road", False, True, True),
+        ("the one 80 m north", False, False, True),
         ("no rush, find the pond", False, False, True),
     ],
 )
@@ -35,6 +39,17 @@ def test_an_answer_continues_unless_it_starts_afresh():
     assert not read_follow_up("no, the bigger one", answering=True).rejects
 
 
+@pytest.mark.parametrize(
+    ("answer", "continues"),
+    [
+        ("go to the swimming pool", False), ("go back to the blue one", False), ("the swimming pool", True),
+        ("go to the house by the pool", True), ("fly to the one by the pool", True),
+    ],
+)  # fmt: skip
+def test_an_order_about_another_kind_of_thing_is_no_answer(answer, continues):
+    assert read_follow_up(answer, answering=True, topic="the red roof").continues == continues
+
+
 def test_what_is_ruled_out_never_reaches_the_network():
     assert "blue" not in read_follow_up("the red roof, not the blue one", answering=False).text
     assert "barn" not in read_follow_up("don't go to the barn, fly to the pond", answering=False).text
@@ -45,7 +60,8 @@ def test_what_is_ruled_out_never_reaches_the_network():
     [
         ("the first one", 0), ("The latter.", 1), ("the bigger one please", 0), ("north east", 1), ("north", 0),
         ("yes", 0), ("the other one", 1), ("not the big one", 1), ("the one by the road", None), ("no", None),
-        ("the larger one next to the pond", None),
+        ("2", 1), ("number two", 1), ("whichever", 0), ("not that one, the other one", 1), ("none of them", None),
+        ("the smaler one", 1), ("the larger one next to the pond", None),
     ],
 )  # fmt: skip
 def test_answers_that_pick_an_option(answer, picked):

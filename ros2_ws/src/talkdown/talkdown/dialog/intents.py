@@ -15,6 +15,8 @@ class Command(Enum):
     COME_HOME = "come_home"
     """Hover over home."""
     RETURN_AND_LAND = "return_and_land"
+    GO_BACK = "go_back"
+    """Return to where the last move or search began."""
 
 
 @dataclass(frozen=True)

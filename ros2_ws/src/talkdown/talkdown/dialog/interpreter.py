@@ -4,10 +4,11 @@ import re
 
 from talkdown import limits
 from talkdown.dialog import lexicon, replies, topic
-from talkdown.dialog.intents import Command, Control, Describe, ExactMove, Intent, NoMove, NotUnderstood, Seek
+from talkdown.dialog.intents import Command, Confirm, Control, Describe, ExactMove, Intent, NoMove, NotUnderstood, Seek
 from talkdown.dialog.moves import parse_move, what_is_missing
 from talkdown.dialog.negation import Negation, split_negation
-from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP, REQUEST, set_phrase
+from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP, REQUEST, agrees, set_phrase
+from talkdown.dialog.rejections import is_rejection
 from talkdown.dialog.spelling import correct_spelling
 from talkdown.dialog.text import normalise
 
@@ -69,8 +70,12 @@ def _after_a_stop(stop: str, rest: str, text: str, answering: bool) -> Intent:
 
 
 def _meaning(plain: str, text: str, answering: bool) -> Intent:
+    if answering and agrees(plain):
+        return Confirm()
     if order := _whole_order(plain, answering):
         return order
+    if is_rejection(plain):
+        return Seek(text)
     if negation := split_negation(plain):
         return _despite_negation(negation, text, answering)
     if _STOP_AS_A_CLAUSE.search(plain) and not topic.is_travel_order(_STOP_AS_A_CLAUSE.sub("", plain)):

@@ -49,6 +49,11 @@ _ORDERS = {
         rf"rtl|return to launch|(?:{_COME_HOME}) (?:and then |and |then |to )?{_LAND}|land (?:back )?at {_HOME}"
     ),
     Command.COME_HOME: _COME_HOME,
+    Command.GO_BACK: (
+        r"(?:(?:go|fly|head|get|move|come) back|back|return) to (?:where (?:you|we|it) (?:were|was|came from)"
+        r"(?: before| earlier)?|(?:the|your) (?:last|previous) (?:one|place|spot|position|location|stop))"
+        r"|(?:go|fly|head) back|undo(?: that)?"
+    ),
     Command.LAND: _LAND,
     Command.TAKE_OFF: TAKE_OFF,
     Command.RESUME: (
@@ -79,6 +84,10 @@ _PHRASES: dict[Intent, str] = {
         r"|go ahead|go for it"
     ),
     Deny(): r"(?:no+ )*(?:no+|n|nope|nah|negative|not yet|not|no way|i do not confirm)",
+    NoMove(replies.WHERE_THEN, forbids=True): (
+        r"(?:no )?(?:not quite|(?:that'?s |you(?:'ve| have)? (?:gone|went) )?(?:a (?:bit|little) )?too far"
+        r"|(?:you(?:'ve| have)? )?(?:overshot(?: it)?|(?:missed|passed|went past|flew past) it))"
+    ),
     NoMove(replies.HELP): r"help(?: me)?|what can (?:you do|i say)|who are you|how does this work",
     NoMove(replies.LISTENING): (
         r"good (?:morning|afternoon|evening)|how are you|there|(?:can you )?hear me|test(?:ing)?"
@@ -92,6 +101,7 @@ _PHRASES: dict[Intent, str] = {
 }  # fmt: skip
 _PATTERNS = {intent: re.compile(pattern) for intent, pattern in _PHRASES.items()}
 _SAYS_YES = re.compile(r"\b(?:yes|yeah)\b|^(?:ok|okay|alright|all right)\W*(?:please\W*)?$")
+_THAT_ONE = re.compile(r"(?:that(?:'?s| is) (?:it|the one)|(?:that|this) one|exactly)")
 _THANKS = re.compile(r"\b(?:thank|thanks|thx|cheers)\b")
 _GREETING = re.compile(r"\b(?:hi|hey|hello)\b")
 
@@ -100,14 +110,14 @@ def without_courtesy(text: str) -> str:
     return _COURTESY.sub(" ", text)
 
 
-def _bare_words(text: str) -> str:
+def bare_words(text: str) -> str:
     """Without courtesy or punctuation: "Could you land now, please?" comes to "land"."""
     return " ".join(_TOKEN.findall(without_courtesy(text)))
 
 
 def set_phrase(text: str) -> Intent | None:
     """Takes normalised text."""
-    bare = _bare_words(text)
+    bare = bare_words(text)
     if not bare:
         return _courtesy_alone(text)
     for wording in (_said_once(bare), " ".join(_TOKEN.findall(text))):
@@ -115,6 +125,11 @@ def set_phrase(text: str) -> Intent | None:
             if pattern.fullmatch(wording):
                 return intent
     return None
+
+
+def agrees(text: str) -> bool:
+    """Words that are a yes only after a question."""
+    return bool(_THAT_ONE.fullmatch(bare_words(text)))
 
 
 def _said_once(bare: str) -> str:

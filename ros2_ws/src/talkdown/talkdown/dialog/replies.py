@@ -25,6 +25,8 @@ ONE_AT_A_TIME = 'Give "take off", "land" and "come home" in a turn of their own.
 ORDER_OR_QUESTION = "That reads as a question. If it is an order, say it without the question mark."
 
 WILL_NOT = "Understood, I will not. Tell me what to do instead."
+WHERE_THEN = 'Where should I go? Say, for example, "back a bit" or "the other one".'
+NOTHING_TO_CORRECT = 'I do not know which one you mean. Describe it in full, as in "the red roof at 2 o\'clock".'
 NOT_STOPPING = "Understood, nothing changes."
 WELCOME = "You are welcome."
 LISTENING = "Listening. Where should I go?"

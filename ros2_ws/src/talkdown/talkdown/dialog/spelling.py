@@ -31,6 +31,11 @@ def correct_spelling(text: str) -> str:
     return WORD.sub(_correct_match, text)
 
 
+def load_dictionary() -> None:
+    """Otherwise the first word from outside the lexicon loads it, and a stop may wait behind that turn."""
+    _english()
+
+
 def is_word(word: str) -> bool:
     return word in KNOWN_WORDS or word in _english() or _american(word) in _english()
 

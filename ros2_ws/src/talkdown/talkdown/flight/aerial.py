@@ -1,6 +1,7 @@
 """The guide that finds landmarks in a camera's frames."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from talkdown.camera import Frame
 from talkdown.flight.helm import known_pose
@@ -8,6 +9,7 @@ from talkdown.flight.reach import within_range
 from talkdown.frames import Pose
 from talkdown.guard import Envelope, FlightState
 from talkdown.inference.bundle import Bundle
+from talkdown.navigation.bounds import Bounds
 from talkdown.navigation.decision import Decision
 from talkdown.navigation.navigator import Navigator
 from talkdown.perception.detector import Detector
@@ -27,8 +29,11 @@ class AerialGuide:
     def instruct(self, text: str, state: FlightState, *, may_ask: bool, answering: bool) -> None:
         if not answering and self._navigator.awaits_answer:
             self._navigator.drop_question()
-        reachable = within_range(self._envelope, state.home) if state.home else None
-        self._navigator.instruct(text, known_pose(state), may_ask=may_ask, within_range=reachable)
+        pose, envelope = known_pose(state), self._envelope
+        bounds = Bounds(envelope.min_height_m, envelope.max_height_m)
+        if state.home:
+            bounds = replace(bounds, home=state.home, allows=within_range(envelope, state.home, pose))
+        self._navigator.instruct(text, pose, may_ask=may_ask, bounds=bounds)
 
     def decide(self, state: FlightState) -> tuple[Decision, Detections]:
         detections, grid = self._look(state)

@@ -4,15 +4,16 @@ import contextlib
 import threading
 from dataclasses import replace
 
-from talkdown.dialog import intents
+from talkdown.dialog import intents, replies
 from talkdown.dialog.intents import Command, Control
 from talkdown.dialog.interpreter import interpret
 from talkdown.errors import FlightFault, InputError
 from talkdown.flight import wording
+from talkdown.flight.context import Context
 from talkdown.flight.guide import Guide
 from talkdown.flight.helm import Helm, known_pose
 from talkdown.flight.result import Outcome, Shortfall, TurnResult
-from talkdown.flight.tasks import Errand, Search, Task, control_errand, move_errand
+from talkdown.flight.tasks import Errand, Search, Task, control_errand, move_errand, return_errand
 from talkdown.flight.turn import INTERRUPTIONS, OnProgress, Turn
 from talkdown.guard import Cause
 
@@ -31,7 +32,8 @@ class Flight:
         self._unfinished: Task | None = None
         self._unconfirmed: Errand | None = None
         self._asked_at_s = 0.0
-        self._question_open = False
+        self._question: str | None = None
+        self._context = Context()
 
     def say(self, text: str, *, may_ask: bool = True, on_progress: OnProgress | None = None) -> TurnResult:
         return self.finish(self.begin(text, may_ask=may_ask), on_progress)
@@ -42,8 +44,8 @@ class Flight:
         with self._lock:
             unconfirmed, self._unconfirmed = self._unconfirmed, None
             try:
-                intent = interpret(text, answering=self._question_open)
-                turn.reply = self._take(turn, intent, text, may_ask, unconfirmed)
+                intent = interpret(text, answering=bool(self._question))
+                turn.reply = self._take(turn, intent, may_ask, unconfirmed)
             except InputError as error:
                 turn.reply = TurnResult(Outcome.REFUSED, str(error), Shortfall.NOT_UNDERSTOOD)
             except FlightFault as fault:
@@ -55,7 +57,7 @@ class Flight:
         with self._lock:
             if self._flying is turn:
                 self._flying = None
-                self._question_open = result.cause is Shortfall.NEEDS_ANSWER
+                self._question = result.message if result.cause is Shortfall.NEEDS_ANSWER else None
                 if result.cause not in INTERRUPTIONS:
                     self._unfinished = None
         with contextlib.suppress(FlightFault):  # The result says already that the guard is out of reach.
@@ -69,9 +71,7 @@ class Flight:
             if self._flying is turn:
                 self._brake(turn, Cause.STOPPED)
 
-    def _take(
-        self, turn: Turn, intent: intents.Intent, text: str, may_ask: bool, unconfirmed: Errand | None
-    ) -> TurnResult | None:
+    def _take(self, turn: Turn, intent: intents.Intent, may_ask: bool, unconfirmed: Errand | None) -> TurnResult | None:
         """Returns the reply, unless the turn has work to do first."""
         match intent:
             case Control(Command.STOP):
@@ -80,6 +80,11 @@ class Flight:
                 return TurnResult(Outcome.HOLDING, f"Stopped.{resumable}")
             case Control(Command.RESUME) if not self._helm.state.takeover:
                 return self._resume(turn)
+            case Control(Command.GO_BACK):
+                here = known_pose(self._helm.state)
+                if place := self._context.place_before(here):
+                    return self._propose(turn, return_errand(here, place))
+                return self._refuse(turn, "I have not been anywhere else yet.")
             case Control():
                 return self._propose(turn, control_errand(intent))
             case intents.ExactMove():
@@ -93,11 +98,16 @@ class Flight:
             case intents.Deny() if self._flying:
                 self._brake(turn, Cause.STOPPED)
                 return TurnResult(Outcome.HOLDING, "Stopped. Where should I go instead?")
-            case intents.Confirm() | intents.Deny() if not self._question_open:
+            case intents.Confirm() | intents.Deny() if self._question:
+                self._start(turn, Search("yes" if intent == intents.Confirm() else "no", may_ask, answering=True))
+            case intents.Deny() if self._context.has_subject:
+                return TurnResult(Outcome.HOLDING, replies.WHERE_THEN)
+            case intents.Confirm() | intents.Deny():
                 return TurnResult(Outcome.HOLDING, "Noted. I have no question open.")
-            case intents.Seek() | intents.Confirm() | intents.Deny():
-                words = intent.text if isinstance(intent, intents.Seek) else text
-                self._start(turn, Search(words, may_ask, answering=self._question_open))
+            case intents.Seek():
+                if not self._question and self._context.lacks_referent(intent.text, known_pose(self._helm.state)):
+                    return self._refuse(turn, replies.NOTHING_TO_CORRECT)
+                self._start(turn, Search(intent.text, may_ask, answering=bool(self._question)))
             case intents.Status():
                 return TurnResult(Outcome.HOLDING, wording.status(self._helm.state))
             case intents.NoMove():
@@ -109,7 +119,16 @@ class Flight:
                 return TurnResult(Outcome.REFUSED, intent.reply, Shortfall.NOT_UNDERSTOOD)
         return None
 
+    def _refuse(self, turn: Turn, reason: str) -> TurnResult:
+        """For a correction that cannot be followed. It still says that a move under way is not wanted."""
+        if self._flying:
+            self._brake(turn, Cause.STOPPED)
+            reason = f"Stopped. {reason}"
+        return TurnResult(Outcome.REFUSED, reason, Shortfall.NOT_UNDERSTOOD)
+
     def _resume(self, turn: Turn) -> TurnResult | None:
+        if self._question:
+            return TurnResult(Outcome.ASKED, self._question, Shortfall.NEEDS_ANSWER)
         if self._flying:
             return TurnResult(Outcome.HOLDING, "I am already on my way.")
         if self._unfinished is None:
@@ -128,12 +147,13 @@ class Flight:
     def _start(self, turn: Turn, task: Task) -> None:
         if self._flying:
             self._brake(turn, Cause.REPLACED)
+        self._context.note(task, self._helm.state)
         turn.task, turn.epoch = task, self._helm.epoch
-        self._flying, self._unfinished, self._question_open = turn, task, False
+        self._flying, self._unfinished, self._question = turn, task, None
 
     def _brake(self, turn: Turn, why: Cause) -> None:
         flying, self._flying = self._flying, None
-        self._question_open = False
+        self._question = None
         if flying:
             flying.interruption = why
         turn.brake = self._helm.stop()

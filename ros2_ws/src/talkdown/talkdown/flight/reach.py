@@ -22,13 +22,13 @@ def refuse_route(envelope: Envelope, state: FlightState, route: Sequence[Waypoin
     return None
 
 
-def within_range(envelope: Envelope, home: LocalFrame) -> Callable[[float, float], bool]:
-    """Whether a latitude and longitude lie inside the range and the fence."""
-    airspace, height_m = _airspace(envelope, home), envelope.min_height_m
+def within_range(envelope: Envelope, home: LocalFrame, start: Pose) -> Callable[[float, float], bool]:
+    """Whether the range and the fence leave a way from `start` to a latitude and longitude."""
+    airspace = _airspace(envelope, home)
 
     def allowed(lat: float, lon: float) -> bool:
         try:
-            airspace.route(Pose(lat, lon, height_m, 0.0), Waypoint(lat, lon, height_m, 0.0))
+            airspace.route(start, Waypoint(lat, lon, envelope.min_height_m, 0.0))
         except Objection:
             return False
         return True

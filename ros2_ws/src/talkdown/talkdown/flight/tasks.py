@@ -6,7 +6,7 @@ from talkdown import limits
 from talkdown.dialog.intents import Command, Control, ExactMove
 from talkdown.flight import wording
 from talkdown.flight.result import Outcome
-from talkdown.frames import Pose
+from talkdown.frames import Pose, Waypoint
 from talkdown.guard import ComeHome, GoTo, Land, Order, Resume, ReturnAndLand, TakeOff
 
 TAKE_OFF_HEIGHT_M = limits.MIN_HEIGHT_M + 10
@@ -42,6 +42,11 @@ def move_errand(move: ExactMove, start: Pose) -> Errand:
     route = move.waypoints(start)
     doing, done = wording.route(start, route)
     return Errand([GoTo(waypoint) for waypoint in route], doing, done)
+
+
+def return_errand(start: Pose, place: Pose) -> Errand:
+    waypoint = Waypoint(place.lat, place.lon, place.height_m, place.heading_deg)
+    return Errand([GoTo(waypoint)], f"Going back. {wording.route(start, [waypoint])[0]}", "Went back.")
 
 
 def control_errand(control: Control) -> Errand:

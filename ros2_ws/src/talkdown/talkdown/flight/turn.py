@@ -100,16 +100,22 @@ class Turn:
                 return TurnResult(Outcome.NOT_FOUND, f"Gave up after {self._moves} moves.", Shortfall.OUT_OF_MOVES)
             if decision.waypoint is None:
                 raise FlightFault("The navigator proposed a move without a waypoint.")
-            self._fly(GoTo(decision.waypoint, self._seen[-1].stamp_s), decision.message)
+            try:
+                self._fly(GoTo(decision.waypoint, self._seen[-1].stamp_s), decision.message)
+            except _Ended as ended:
+                if ended.result.outcome is not Outcome.REFUSED:
+                    raise
+                aim = f"fly to the {decision.chosen.name}" if decision.chosen else "go on looking"
+                return replace(ended.result, message=f"I cannot {aim}. {ended.result.message}")
 
     def _decide(self, search: Search) -> Decision:
         with self._thinking:
             self._require_current()
-            state = self._helm.state
             if not search.instructed:
-                self._guide.instruct(search.text, state, may_ask=search.may_ask, answering=search.answering)
+                self._guide.instruct(search.text, self._helm.state, may_ask=search.may_ask, answering=search.answering)
                 search.instructed = True
-            decision, detections = self._guide.decide(state)
+            # Read anew, or the time spent on the words would count against the frame's age.
+            decision, detections = self._guide.decide(self._helm.state)
         self._seen.append(detections)
         self._require_current()
         self._chosen = decision.chosen

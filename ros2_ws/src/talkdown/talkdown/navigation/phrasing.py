@@ -57,6 +57,15 @@ def question(offered: list[str]) -> str:
     return f"Do you mean {', or '.join(offered)}?"
 
 
+def not_found(*, another: bool, out_of_moves: bool, fenced_in: bool) -> str:
+    finding = f"I found nothing {'else ' * another}that fits"
+    if out_of_moves:
+        return f"{finding} before my moves ran out, and am holding here."
+    if fenced_in:
+        return f"{finding} within my limits, and may not look beyond them. I am holding here."
+    return f"{finding}, and am holding here."
+
+
 def whereabouts(offset_en: Array) -> str:
     return "right below" if np.hypot(*offset_en) < 5 else offset_words(offset_en)
 

@@ -38,6 +38,7 @@ class Search:
         visited: list[tuple[float, float]],
         came_from: Pose,
     ) -> None:
+        self.text = text
         self._network, self._query = network, network.understand(text, pose.heading_deg)
         self.frame = LocalFrame(pose.lat, pose.lon)
         self.memory = Memory(self.frame, vocabulary)
@@ -66,6 +67,17 @@ class Search:
         """Every landmark at a place, since a roof and its parts are one to the operator."""
         self._ruled_out.append(self.frame.to_en(lat, lon))
         self.settled = None
+
+    @property
+    def has_ruled_out(self) -> bool:
+        return bool(self._ruled_out)
+
+    def lat_lon(self, index: int) -> tuple[float, float]:
+        lat, lon = self.frame.to_lat_lon(self.memory.boxes[index, :2]).tolist()
+        return lat, lon
+
+    def is_ruled_out(self, index: int) -> bool:
+        return any(self._at(place_en)[index] for place_en in self._ruled_out)
 
     def see(self, detections: Detections, grid: SemanticGrid) -> Array:
         """Takes in a frame, and returns the network's verdict on all that has been said and seen."""
@@ -96,4 +108,7 @@ class Search:
         if not len(boxes):
             return np.zeros(0, bool)
         apart = np.hypot(*(boxes[:, :2] - place_en).T)
-        return (distance_outside(boxes[apart.argmin()], boxes[:, :2]) == 0) & (apart.min() < 10)
+        nearest, kinds = apart.argmin(), self.memory.features[:, : len(self.memory.vocabulary.classes)].argmax(1)
+        parts = distance_outside(boxes[nearest], boxes[:, :2]) == 0
+        wholes = (distance_outside(boxes, place_en) == 0) & (kinds == kinds[nearest])
+        return (parts | wholes) & (apart.min() < 10)

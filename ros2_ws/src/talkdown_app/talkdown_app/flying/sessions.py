@@ -16,6 +16,7 @@ from talkdown.flight.aerial import AerialGuide, look_through
 from talkdown.flight.helm import LocalHelm
 from talkdown.flight.session import LocalSession, Session
 from talkdown.flight.settings import Settings
+from talkdown.flight.warm_up import warm_all
 from talkdown.frames import Pose
 from talkdown.guard import Envelope, Guard
 from talkdown.inference.bundle import Bundle
@@ -36,6 +37,7 @@ def open_local_session(
         yield Simulation(scene, start, bundle, envelope=envelope, speed=settings.speed)
         return
     assert settings.autopilot
+    warm_all(bundle)
     capture = SimulatedCamera(scene).capture if scene else _no_camera
     guide = AerialGuide(bundle, look_through(capture, bundle), envelope)
     with closing(Link.open(settings.autopilot)) as link:

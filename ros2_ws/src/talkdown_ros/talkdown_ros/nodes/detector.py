@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+from talkdown.flight.warm_up import warm_detector
 from talkdown.inference.bundle import Bundle
 from talkdown.perception.detector import Detector
 from talkdown_ros import convert, names
@@ -13,7 +14,10 @@ class DetectorNode(PerceptionNode):
 
     def __init__(self, resources: ExitStack) -> None:
         super().__init__(resources)
-        detect = Detector(Bundle.open(self.settings.bundle)).detect
+        bundle = Bundle.open(self.settings.bundle)
+        if self.settings.autopilot:
+            warm_detector(bundle)
+        detect = Detector(bundle).detect
         self.stage(
             names.FRAME,
             names.DETECTIONS,

@@ -7,6 +7,7 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 from talkdown_interfaces.action import Fly
 
+from talkdown.dialog.spelling import load_dictionary
 from talkdown.flight.flight import Flight
 from talkdown.flight.result import Progress
 from talkdown.flight.turn import Turn
@@ -22,6 +23,8 @@ class DialogNode(FlightNode):
 
     def __init__(self, resources: ExitStack) -> None:
         super().__init__(resources)
+        if self.settings.autopilot:
+            load_dictionary()
         self._flight = Flight(RemoteHelm(self), RemoteGuide(self), real_vehicle=self.settings.autopilot is not None)
         # Goals and cancels call the bridge, so they leave the executor; one thread keeps them in order.
         self._in_order = ThreadPoolExecutor(max_workers=1)
