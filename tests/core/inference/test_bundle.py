@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from talkdown.errors import InputError
-from talkdown.inference.bundle import MANIFEST, Bundle
+from talkdown.inference.bundle import MANIFEST, TOKENIZER, Bundle, sha256
 
 
 @pytest.fixture
@@ -40,3 +40,15 @@ def test_a_newer_format_is_refused(copy):
     (copy / MANIFEST).write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="newer Talkdown"):
         Bundle.open(copy)
+
+
+@pytest.mark.parametrize(
+    ("name", "load"), [("grid.onnx", lambda bundle: bundle.graph("grid")), (TOKENIZER, lambda bundle: bundle.tokenizer)]
+)
+def test_a_file_that_matches_its_hash_but_cannot_load_is_named(copy, name, load):
+    (copy / name).write_text("something else")
+    manifest = json.loads((copy / MANIFEST).read_text())
+    manifest["sha256"][name] = sha256(copy / name)
+    (copy / MANIFEST).write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=name):
+        load(Bundle.open(copy))

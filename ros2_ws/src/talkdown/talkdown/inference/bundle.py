@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 from tokenizers import Tokenizer
 
 from talkdown.errors import InputError
@@ -36,6 +36,13 @@ class Manifest(_Versioned):
     navigator: dict[str, Any] | None = None
     """None in a bundle that can only detect."""
     sha256: dict[str, str]
+
+    @field_validator("detector")
+    @classmethod
+    def _check_detector(cls, config: dict[str, Any]) -> dict[str, Any]:
+        if missing := {"input_px", "finest_gsd_m", "pyramid_width"} - config.keys():
+            raise ValueError(f"the detector lacks {', '.join(sorted(missing))}")
+        return config
 
 
 class Bundle:
@@ -78,7 +85,11 @@ class Bundle:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_file(str(self.file(TOKENIZER)))
+        path = self.file(TOKENIZER)
+        try:
+            return Tokenizer.from_file(str(path))
+        except Exception as error:  # The library raises nothing narrower.
+            raise InputError(f"{path} is not a tokenizer: {error}") from error
 
 
 def sha256(path: Path) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 
 from talkdown.arrays import Array
-from talkdown.errors import FlightFault
+from talkdown.errors import FlightFault, InputError
 
 BACKEND = "onnxruntime-cpu"
 
@@ -18,7 +18,10 @@ class Graph:
         # The graphs take turns, and one that spins after its own would hold a core against the next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self.name = path.stem
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # The runtime's errors share no narrower base.
+            raise InputError(f"ONNX Runtime cannot load {path}: {str(error).splitlines()[0]}") from error
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [node.name for node in self._session.get_outputs()]
 
