@@ -21,10 +21,8 @@ class MoveRegressor(nn.Module):
         self.head = nn.Sequential(mlp(config.width, 256, 32), nn.ReLU(), nn.Linear(32, 4))
 
     def forward(self, query: Query, episode: Episode) -> Tensor:
-        # Without scale: of each pose only the heading is kept.
-        headings = torch.cat([episode.poses[..., :2], torch.zeros_like(episode.poses[..., 2:])], -1)
-        asked = (self.action + episode.views[:, -1] + self.episodic.pose(headings[:, -1]))[:, None]
-        return self.head(self.episodic(asked, query.words, episode._replace(poses=headings))[:, 0])
+        asked = (self.action + self.episodic.pose(episode.poses[:, -1]))[:, None]
+        return self.head(self.episodic(asked, query.words, episode)[:, 0])
 
 
 class Fela(nn.Module):

@@ -35,6 +35,8 @@ _REACHED_M = 4.0
 class Flight:
     """What the two kinds of navigator share: a mission, its words, and the views taken so far."""
 
+    row_of = staticmethod(history_row)
+
     def __init__(self, brief: Brief, views: Views, first: View, tokenizer: Tokenizer, taught: bool, dice: Dice) -> None:
         self.brief, self.views, self.tokenizer, self.taught = brief, views, tokenizer, taught
         start = brief.start
@@ -55,7 +57,7 @@ class Flight:
         origin = self.brief.start.position_en
         starts = [view.start for view in self.taken]
         return np.array(
-            [history_row(at.position_en - origin, at.height_m, at.heading_deg, self.outset) for at in starts]
+            [self.row_of(at.position_en - origin, at.height_m, at.heading_deg, self.outset) for at in starts]
         )
 
     def look(self, view: View) -> None:

@@ -45,7 +45,6 @@ class Navigator:
     def __init__(self, bundle: Bundle) -> None:
         self._network = Network(bundle)
         self._vocabulary = bundle.manifest.vocabulary
-        self._regresses = bool((bundle.manifest.navigator or {}).get("regression"))
         self._frames: deque[Detections] = deque(maxlen=_REMEMBERED_FRAMES)
         self._visited: deque[tuple[float, float]] = deque(maxlen=_REMEMBERED_VISITS)
         self._search: Search | None = None
@@ -77,7 +76,7 @@ class Navigator:
             return
         self._moves, self._has_asked = 0, False
         if search is None or not said.continues:
-            frames = () if self._regresses else self._frames
+            frames = () if self._network.regresses else self._frames
             visited, came_from = list(self._visited), self._came_from(pose, said)
             search = Search(self._network, said.text, pose, self._vocabulary, frames, visited, came_from)
             self._search, self._pair = search, []
@@ -96,7 +95,7 @@ class Navigator:
         self._take_back_what_was_not_done(pose)
         self._frames.append(detections)
         output = search.see(detections, grid)
-        decision = (self._regressed if self._regresses else self._choose)(search, output, pose)
+        decision = (self._regressed if self._network.regresses else self._choose)(search, output, pose)
         self._last = _Proposal(decision, pose, self._announced(pose))
         return decision
 

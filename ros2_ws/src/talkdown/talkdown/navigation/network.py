@@ -13,6 +13,7 @@ Query = dict[str, Array]
 class Network:
     def __init__(self, bundle: Bundle) -> None:
         self._tokenizer = bundle.tokenizer
+        self.regresses = bool((bundle.manifest.navigator or {}).get("regression"))
         self._language, self._dialog, self._navigator = map(bundle.graph, ("language", "dialog", "navigator"))
 
     def understand(self, text: str, heading_deg: float, *, follows: bool = False) -> Query:

@@ -16,11 +16,12 @@ _OVER_M = 3.0
 _WORTH_A_LOOK = 0.12
 """Unseen ground is searched while it is at least this likely, as a share of the best landmark's likelihood."""
 _LEAST_TO_SEARCH = 0.03
-_SURE = 0.55
+_SURE = 0.65
 """Below this it asks, if it may."""
-_LEAST_AFTER_ASKING = 0.2
+_LEAST_AFTER_ASKING = 0.3
 """An operator who takes questions would rather hear "not found" than be shown a guess less likely than this."""
-_ABSENT_ODDS = 1.5
+_ABSENT_ODDS, _LEAST_ABSENT = 3.0, 0.6
+"""It gives up unasked only when "nowhere" is this many times likelier than the best landmark, and this likely."""
 _STAY_ODDS = 0.75
 """Two look-alikes can swap places with each new frame, so the one underneath wins a close call."""
 _COST_PER_M = 1 / 900
@@ -63,7 +64,7 @@ def choose(logits: Array, boxes: Array, leeway: Leeway) -> Choice:
         vantage = _vantage(unseen, max(_LEAST_TO_SEARCH, _WORTH_A_LOOK * max(best, absent[0])), leeway)
         if vantage is not None:
             return Choice(Step.SEARCH, ranked, vantage)
-    if best <= 0 or absent[0] + unseen.sum() > max(_ABSENT_ODDS * best, 0.5):
+    if best <= 0 or absent[0] + unseen.sum() > max(_ABSENT_ODDS * best, _LEAST_ABSENT):
         return Choice(Step.GIVE_UP, ranked)
     if leeway.may_ask and not leeway.has_asked and best < _SURE and leeway.moves_left > 0:
         return Choice(Step.ASK, ranked)
