@@ -5,6 +5,7 @@ So the navigator flies in a world round the start whose true metres are the benc
 directions and its memory of places then all agree.
 """
 
+import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -33,6 +34,7 @@ FAR_GOAL_M = 30.0
 ON_BEARING_DEG = 30.0
 _STILL_M = 0.5
 """A shorter step is no move. The view would turn to face it all the same."""
+_BLANK_HALF_VIEW_M = 50.0
 _CAMERA = Intrinsics.from_field_of_view(VIEW_PX, VIEW_PX, 90.0)
 _ENDINGS = {Verdict.ARRIVED: Outcome.ARRIVED, Verdict.ASK: Outcome.ASKED, Verdict.NOT_FOUND: Outcome.NOT_FOUND}
 _load_map = lru_cache(maxsize=1)(Map)
@@ -128,14 +130,28 @@ class _Pilot:
             x, y = (step_rf / (side_m / 2)).tolist() if np.hypot(*step_rf) >= _STILL_M else (0.0, 0.0)
             in_view = max(abs(x), abs(y)) <= 1
             # Descending waits for the last move: a smaller view takes shorter steps.
-            flight.move(Action(x, y, views.zoom_of(max(2 * waypoint.height_m, 0 if in_view else side_m))))
+            flight.move(
+                self._within_map(Action(x, y, views.zoom_of(max(2 * waypoint.height_m, 0 if in_view else side_m))))
+            )
             if in_view or np.hypot(*(self._en - before_en)) < _STILL_M:
                 return
 
+    def _within_map(self, action: Action) -> Action:
+        """A stage that leaves the map is dropped with all later ones, so near an edge it tries for less."""
+        keep = views.zoom_of(views.side_m(self._flight.view))
+        x, y = np.array([action.x, action.y]) / max(abs(action.x), abs(action.y), 1)
+        for option in (action, Action(x, y, keep), Action(x / 3, y / 3, keep), Action(x, y, 0)):
+            trial = copy.deepcopy(self._flight)
+            trial.move(option)
+            if np.hypot(*views.offset_en(views.centre(self._flight.view), views.centre(trial.view))) >= _STILL_M:
+                return option
+        return action
+
 
 def _blank(pose: Pose, stamp_s: float, bundle: Bundle) -> Detections:
+    """Only the ground near by counts as seen, as in training, or a wide blank view would rule out the goal."""
     vocabulary, detector = bundle.manifest.vocabulary, bundle.manifest.detector
-    footprint_rf = pose.height_m * np.array([[-1, 1], [1, 1], [1, -1], [-1, -1]])
+    footprint_rf = _BLANK_HALF_VIEW_M * np.array([[-1, 1], [1, 1], [1, -1], [-1, -1]])
     return Detections(
         pose,
         stamp_s,

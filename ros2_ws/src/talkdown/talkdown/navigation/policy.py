@@ -101,9 +101,12 @@ def _vantage(unseen: Array, least: float, leeway: Leeway) -> Array | None:
     if unseen.sum() < least:
         return None
     # A view is a square as wide as twice the height; what lies near its middle is seen whole, with its neighbours.
-    gain = (1.7 - 1.5 * _SPACING / leeway.search_height_m).clip(0, 1) @ unseen
+    cover = (1.7 - 1.5 * _SPACING / leeway.search_height_m).clip(0, 1)
+    gain = cover @ unseen
     value = gain * (1 - _COST_PER_M * np.hypot(*(CELLS_EN - leeway.position_en).T).clip(0, 700))
     for index in np.argsort(-value):
         if gain[index] >= least and leeway.reachable(CELLS_EN[index]):
-            return CELLS_EN[index]
+            # Many cells gain nearly alike, so the view is centred on what it is there to see.
+            centre = cover[index] * unseen @ CELLS_EN / gain[index]
+            return centre if leeway.reachable(centre) else CELLS_EN[index]
     return None

@@ -26,7 +26,10 @@ from talkdown_sim.start import choose_start, open_scene
 
 _NO_INSTRUCTION = "there is no instruction: give one as TEXT, or on standard input"
 _log = logging.getLogger(__name__)
-_to_stderr = partial(print, file=sys.stderr, flush=True)
+
+
+def _to_stderr(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
 
 
 def fly(args: argparse.Namespace) -> int:
