@@ -36,12 +36,9 @@ def choose_start(settings: Settings) -> Pose:
         raise InputError(f"the height must be {allowed}, not {start.height_m:g}")
     lat, lon = (start.lat, start.lon) if place is None else parse_lat_lon(place)
     if scene_path or place is not None:
-        scene = open_scene(scene_path)
-        try:
+        with open_scene(scene_path) as scene:
             lat, lon = scene.centre if place is None else (lat, lon)
             _require_inside(scene, lat, lon, "the scene" if scene_path else "the built-in town")
-        finally:
-            scene.close()
     return replace(start, lat=lat, lon=lon, heading_deg=start.heading_deg % 360)
 
 

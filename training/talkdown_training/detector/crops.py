@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from talkdown.arrays import Array, Image
+from talkdown.perception.boxes import box_around
 from talkdown.perception.vocabulary import CLASSES, COLOURS, LINES, SHADES, TRAITS
 from talkdown_training.labels import IGNORED, Region
 from talkdown_training.light import Light
@@ -109,9 +110,8 @@ def _visible_box(hull: Array) -> list[float] | None:
         if area <= min(0.25 * cv2.contourArea(hull), 1500):
             return None
         hull = clipped
-    (x, y), (length, width), angle_deg = cv2.minAreaRect(hull)
-    angle = np.radians(angle_deg + 90 * (length < width))
-    return [x, y, max(length, width, 2), max(min(length, width), 2), np.cos(angle), np.sin(angle)]
+    *centre_and_size, angle = box_around(hull, 2)
+    return [*centre_and_size, np.cos(angle), np.sin(angle)]
 
 
 def _paste(source: Crop, target: Crop) -> Crop:

@@ -16,6 +16,7 @@ from talkdown.arrays import Array
 from talkdown.camera import Frame, Intrinsics
 from talkdown.errors import FlightFault
 from talkdown.flight.result import Outcome
+from talkdown.flight.turn import ENDINGS
 from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg, en_from_rf, turn_deg
 from talkdown.inference.bundle import Bundle
 from talkdown.navigation.decision import Action as Verdict
@@ -36,7 +37,6 @@ _STILL_M = 0.5
 """A shorter step is no move. The view would turn to face it all the same."""
 _BLANK_HALF_VIEW_M = 50.0
 _CAMERA = Intrinsics.from_field_of_view(VIEW_PX, VIEW_PX, 90.0)
-_ENDINGS = {Verdict.ARRIVED: Outcome.ARRIVED, Verdict.ASK: Outcome.ASKED, Verdict.NOT_FOUND: Outcome.NOT_FOUND}
 _load_map = lru_cache(maxsize=1)(Map)
 
 
@@ -99,7 +99,7 @@ class _Pilot:
             detections = self._look()
             decision = navigator.decide(detections, encoder.encode(detections))
             if decision.action is not Verdict.MOVE:
-                return _ENDINGS[decision.action], decision.message
+                return ENDINGS[decision.action][0], decision.message
             if not self._flight.moves_left:
                 return Outcome.NOT_FOUND, "The moves ran out."
             if decision.waypoint is None:

@@ -9,18 +9,19 @@ from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
 from talkdown.arrays import Array
-from talkdown.camera import Frame, Intrinsics, en_from_pixel
+from talkdown.camera import Frame, en_from_pixel
 from talkdown.frames import Pose
 from talkdown.inference.bundle import Bundle
 from talkdown.limits import MAX_HEIGHT_M
 from talkdown.perception.detector import Detector
 from talkdown.perception.grid import class_map
 from talkdown.perception.observations import Detections
+from talkdown_sim.camera import DEFAULT_INTRINSICS
 from talkdown_training.light import Light
 from talkdown_training.missions.brief import Start
+from talkdown_training.outputs import replacing
 from talkdown_training.sites import GSD_M, Site
 
-_CAMERA = Intrinsics.from_field_of_view(640, 640, 90)
 _HIGH_VIEWS_PER_KM2 = {True: 90, False: 300}
 """By whether the site is generated. A third as many again are taken lower down."""
 _ARRAYS = [field.name for field in fields(Detections) if field.name not in ("pose", "stamp_s", "span_m", "labels")]
@@ -95,17 +96,19 @@ def _detect(site: Site, detector: Detector, starts: list[Start], rng: np.random.
         pose = _pose(site, start)
         shift = np.eye(3)
         shift[:2, 2] = start.position_en
-        matrix = np.linalg.inv(site.en_from_pixel) @ shift @ en_from_pixel(_CAMERA, pose)
-        size = (_CAMERA.width, _CAMERA.height)
+        matrix = np.linalg.inv(site.en_from_pixel) @ shift @ en_from_pixel(DEFAULT_INTRINSICS, pose)
+        size = (DEFAULT_INTRINSICS.width, DEFAULT_INTRINSICS.height)
         image = cv2.warpAffine(
             site.image, matrix[:2] / matrix[2, 2], size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         )
-        detections = detector.detect(Frame(Light.random(rng, 0.8).apply(np.asarray(image, np.uint8)), _CAMERA, pose, 0))
+        detections = detector.detect(
+            Frame(Light.random(rng, 0.8).apply(np.asarray(image, np.uint8)), DEFAULT_INTRINSICS, pose, 0)
+        )
         stored |= {f"{index}.{name}": np.ascontiguousarray(getattr(detections, name)) for name in _ARRAYS}
         rows.append([*start.position_en, start.heading_deg, start.height_m, detections.span_m])
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_file({**stored, "starts": np.array(rows)}, path.with_suffix(".partial"))
-    path.with_suffix(".partial").replace(path)
+    with replacing(path) as draft:
+        save_file({**stored, "starts": np.array(rows)}, draft)
 
 
 def _pose(site: Site, start: Start) -> Pose:

@@ -1,13 +1,14 @@
 """A site's landmarks as arrays, and descriptions of them with everything else that each would fit."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import shapely
 
 from talkdown.arrays import Array
+from talkdown.perception.boxes import box_around
 from talkdown.perception.vocabulary import COLOURS, LINES, SHADES
 from talkdown_training.labels import IGNORED
 from talkdown_training.missions import lexicon
@@ -17,7 +18,7 @@ from talkdown_training.sites import Site
 _LOOK_ALIKE = {"parking-lot": "paved-lot", "grass": "field", "running-track": "sports-ground", "roundabout": "junction"}
 _COLOURED = ("building", "vehicle", "boat")
 """Kinds whose colour people nearly always give."""
-_SIZED = ("junction", "bend", "crosswalk", "level-crossing", "roundabout", "vehicle")
+_UNSIZED = ("junction", "bend", "crosswalk", "level-crossing", "roundabout", "vehicle")
 """Kinds whose size people never give."""
 _SIZE_PATTERNS = {
     size: re.compile(rf"\b(?:{lexicon.SIZE_WORDS[size]})\b") for size in ("big", "small", "long", "square")
@@ -37,7 +38,7 @@ class Atlas:
     def __init__(self, site: Site) -> None:
         self.site = site
         regions = site.regions
-        self.boxes = np.array([_box(region.outline) for region in regions])
+        self.boxes = np.array([box_around(shapely.get_coordinates(region.outline), 0.5) for region in regions])
         self.centres = self.boxes[:, :2]
         self.areas = shapely.area([region.outline for region in regions])
         self.aspects = self.boxes[:, 2] / self.boxes[:, 3]
@@ -62,7 +63,7 @@ class Atlas:
         """How readily a person would pick each region out: what is large, rare or brightly coloured."""
         regions = self.site.regions
         looks = [(region.kind, region.colours[:1] if region.kind in _COLOURED else ()) for region in regions]
-        counts = {look: looks.count(look) for look in set(looks)}
+        counts = Counter(looks)
         whole = [not region.cut and region.kind not in IGNORED for region in regions]
         centred = shapely.dwithin([region.outline for region in regions], shapely.points(self.centres), 1.0)
         visible = self.areas > np.where(np.isin(self.kinds, ["vehicle", "boat", "crosswalk"]), 6, 25)
@@ -104,7 +105,7 @@ class Atlas:
 
     def _sizes(self, index: int) -> list[str]:
         kind, aspect = self.kinds[index], self.aspects[index]
-        if kind in _SIZED:
+        if kind in _UNSIZED:
             return []
         ratio = self.areas[index] / self._typical_area[kind]
         size = ["big"] if ratio > 2.3 else ["small"] if ratio < 0.65 else []
@@ -140,8 +141,3 @@ def colour_words(colours: tuple[str, ...], dice: Dice) -> str:
     if others and dice.chance(0.7):
         return dice.say(f"{words} and {others[0]}|{main}-and-{others[0]}|{others[0]} and {words}|{main}/{others[0]}")
     return words
-
-
-def _box(outline: shapely.Polygon) -> list[float]:
-    (x, y), (length, width), angle_deg = cv2.minAreaRect(shapely.get_coordinates(outline).astype(np.float32))
-    return [x, y, max(length, width, 0.5), max(min(length, width), 0.5), np.radians(angle_deg + 90 * (length < width))]

@@ -39,7 +39,7 @@ def compass_point(degrees: float, dice: Dice) -> str:
     return _POINTS[round(degrees / 45) % 8].replace(" ", dice.say("|-|-|_")).replace("_", " ")
 
 
-def say_bearing(true_deg: float, heading_deg: float, dice: Dice, use: str = "goal") -> Bearing:
+def say_bearing(true_deg: float, heading_deg: float, dice: Dice) -> Bearing:
     degrees = true_deg + dice.gauss(0, 5)
     turn = float(turn_deg(heading_deg, degrees))
     style = dice.random()
@@ -50,7 +50,7 @@ def say_bearing(true_deg: float, heading_deg: float, dice: Dice, use: str = "goa
             words = f"{compass_point(round(stated / 90) * 90, dice)}-{compass_point(stated // 90 * 90 + 45, dice)}"
         elif stated % 90 and dice.chance(0.1):
             words = "".join(word[0] for word in _POINTS[round(degrees / 45) % 8].split()).upper()
-        point = f"<{use}:{words}>"
+        point = f"<goal:{words}>"
         place = dice.say("to the @|@ of you|@|off to the @|to your @|@ of here|(due|roughly|just|over) @|out to the @")
         order = dice.say(
             "(head|go|fly|move|proceed|travel|keep|turn|push|track) (@|@|to the @|roughly @|towards the @)"
@@ -59,14 +59,14 @@ def say_bearing(true_deg: float, heading_deg: float, dice: Dice, use: str = "goa
     if style < 0.76:
         hour = round(turn / 30) % 12
         number = _HOURS[hour] if dice.chance(0.4) else str(hour or 12)
-        clock = f"<{use}:{number} " + dice.say("o'clock|o'clock|o'clock|oclock|o clock") + ">"
+        clock = f"<goal:{number} " + dice.say("o'clock|o'clock|o'clock|oclock|o clock") + ">"
         place = dice.say("at (|your|about|around|roughly|about your) @|@|(around|about) @|in the @ direction|on your @")
         order = dice.say("(head|go|fly|turn|move|swing) (to|towards|toward|to your|at|to about) @ (||direction)")
         return Bearing(heading_deg + 30 * hour, 32, place.replace("@", clock), order.replace("@", clock))
     octant = round(abs(turn) / 45)
     side = "right" if turn > 0 else "left"
     place, order = (dice.say(table[octant]).replace("SIDE", side) for table in (_BODY_PLACES, _BODY_ORDERS))
-    return Bearing(heading_deg + 45 * octant * (1 if turn > 0 else -1), 45, f"<{use}:{place}>", f"<{use}:{order}>")
+    return Bearing(heading_deg + 45 * octant * (1 if turn > 0 else -1), 45, f"<goal:{place}>", f"<goal:{order}>")
 
 
 def say_distance(metres: float, dice: Dice, use: str = "goal") -> str:

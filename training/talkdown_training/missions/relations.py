@@ -1,6 +1,5 @@
 """True statements about where a goal lies among its neighbours, with the other regions that each also holds of."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,10 +53,13 @@ class Relator:
     def relate(self, goal: int, rivals: Array) -> Relation | None:
         kinds = ["beside", "beyond", "before", "across", "inside", "compass", "flanked", "between", "line"]
         for kind in self.dice.choices(kinds, weights=[8, 3, 1.2, 3, 1, 3.5, 1.2, 2, 3.5], k=4):
-            make: Callable[..., Relation | None] = {"between": self._between, "line": self._by_line}.get(
-                kind, lambda *arguments, kind=kind: self._to_landmark(kind, *arguments)
-            )
-            if relation := make(goal, rivals):
+            if kind == "between":
+                relation = self._between(goal, rivals)
+            elif kind == "line":
+                relation = self._by_line(goal, rivals)
+            else:
+                relation = self._to_landmark(kind, goal, rivals)
+            if relation:
                 return relation
         return None
 

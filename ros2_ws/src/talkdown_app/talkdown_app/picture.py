@@ -20,6 +20,7 @@ from talkdown.arrays import Array, Image
 from talkdown.errors import InputError
 from talkdown.frames import LocalFrame
 from talkdown.navigation.decision import Candidate
+from talkdown.perception.boxes import corners as box_corners
 from talkdown.perception.observations import Detections
 from talkdown_sim.scene import Scene
 
@@ -151,11 +152,8 @@ def _distinct_boxes(view: _View, detections: Sequence[Detections]) -> Array:
     found, scores = [np.empty((0, 4, 2))], [np.empty(0)]
     for frame in detections:
         sure = frame.scores >= _MIN_SCORE
-        corners_en = [
-            cv2.boxPoints(((east, north), (length, width), math.degrees(angle_rad)))
-            for east, north, length, width, angle_rad in frame.boxes[sure].tolist()
-        ]
-        if corners_en:
+        if sure.any():
+            corners_en = box_corners(frame.boxes[sure])
             found.append(view.pixels(LocalFrame(frame.pose.lat, frame.pose.lon).to_lat_lon(corners_en)))
             scores.append(frame.scores[sure])
     corners = np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")]

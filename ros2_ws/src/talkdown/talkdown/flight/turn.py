@@ -20,7 +20,7 @@ OnProgress = Callable[[Progress], None]
 INTERRUPTIONS = (Cause.STOPPED, Cause.REPLACED)
 
 _log = logging.getLogger(__name__)
-_ENDINGS = {
+ENDINGS = {
     Action.ARRIVED: (Outcome.ARRIVED, None),
     Action.ASK: (Outcome.ASKED, Shortfall.NEEDS_ANSWER),
     Action.NOT_FOUND: (Outcome.NOT_FOUND, Shortfall.NOT_FOUND),
@@ -94,7 +94,7 @@ class Turn:
         while True:
             decision = self._decide(search)
             if decision.action is not Action.MOVE:
-                outcome, cause = _ENDINGS[decision.action]
+                outcome, cause = ENDINGS[decision.action]
                 return TurnResult(outcome, decision.message, cause)
             if self._moves >= limits.MAX_MOVES:
                 return TurnResult(Outcome.NOT_FOUND, f"Gave up after {self._moves} moves.", Shortfall.OUT_OF_MOVES)

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, field_validator
 from tokenizers import Tokenizer
 
+from talkdown.arrays import Array
 from talkdown.errors import InputError
 from talkdown.inference.graph import BACKEND, Graph
 
@@ -24,6 +25,10 @@ class Vocabulary(BaseModel):
     features: tuple[str, ...]
     """The columns of `Detections.features`. The classes come first."""
     lines: tuple[str, ...]
+
+    def likeliest_class(self, features: Array) -> Array:
+        """The index in `classes`, for each row of features."""
+        return features[..., : len(self.classes)].argmax(-1)
 
 
 class _Versioned(BaseModel):

@@ -163,10 +163,8 @@ class Navigator:
             if chosen:
                 height_m, message = pose.height_m, f"Flying to the {chosen.name}, {offset_words(way)}."
             else:
-                height_m, place = (
-                    self._search_height_m,
-                    offset_words(way) if np.hypot(*way) >= _MOVED_M else "from here",
-                )
+                height_m = self._search_height_m
+                place = offset_words(way) if np.hypot(*way) >= _MOVED_M else "from here"
                 message = f"Looking for it {place}, at a height of {height_m:.0f} m."
             waypoint = self._move(search, pose, choice.target_en, height_m)
             return Decision(Action.MOVE, message, waypoint, chosen, candidates)

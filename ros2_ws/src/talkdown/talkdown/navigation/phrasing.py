@@ -24,7 +24,7 @@ _DESCRIBED = 4
 
 def name(box: Array, features: Array, vocabulary: Vocabulary) -> str:
     """As said after "the": "long blue roof"."""
-    kind = vocabulary.classes[int(features[: len(vocabulary.classes)].argmax())]
+    kind = vocabulary.classes[int(vocabulary.likeliest_class(features))]
     likelihood = dict(zip(vocabulary.features, features.tolist(), strict=True))
     words = []
     if kind == "building":

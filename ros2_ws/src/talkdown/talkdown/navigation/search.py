@@ -110,7 +110,7 @@ class Search:
         if not len(boxes):
             return np.zeros(0, bool)
         apart = np.hypot(*(boxes[:, :2] - place_en).T)
-        nearest, kinds = apart.argmin(), self.memory.features[:, : len(self.memory.vocabulary.classes)].argmax(1)
+        nearest, kinds = apart.argmin(), self.memory.vocabulary.likeliest_class(self.memory.features)
         parts = distance_outside(boxes[nearest], boxes[:, :2]) == 0
         wholes = (distance_outside(boxes, place_en) == 0) & (kinds == kinds[nearest])
         return (parts | wholes) & (apart.min() < 10)

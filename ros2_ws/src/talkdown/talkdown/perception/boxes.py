@@ -11,6 +11,13 @@ from talkdown.arrays import Array
 _CORNER_FRACTIONS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]], np.float32)
 
 
+def box_around(points: Array, least_side: float) -> list[float]:
+    """The smallest box that holds (n, 2) points."""
+    (x, y), (length, width), angle_deg = cv2.minAreaRect(points.astype(np.float32))
+    angle = np.radians(angle_deg + 90 * (length < width))
+    return [x, y, max(length, width, least_side), max(min(length, width), least_side), angle]
+
+
 def axes(boxes: Array) -> Array:
     """(..., 2, 2): unit vectors along the length and the width."""
     cos, sin = np.cos(boxes[..., 4]), np.sin(boxes[..., 4])

@@ -32,7 +32,8 @@ class Found(NamedTuple):
 class Detector:
     def __init__(self, bundle: Bundle, *, quantised: bool = True) -> None:
         self._graph = bundle.graph("detector.int8" if quantised else "detector")
-        self.classes = bundle.manifest.vocabulary.classes
+        self._vocabulary = bundle.manifest.vocabulary
+        self.classes = self._vocabulary.classes
         self.input_px: int = bundle.manifest.detector["input_px"]
         self.finest_gsd_m: float = bundle.manifest.detector["finest_gsd_m"]
 
@@ -82,7 +83,7 @@ class Detector:
         return Found(boxes[kept], scores[kept], features[kept], outputs["lines"][0], outputs["image_features"][0])
 
     def labels(self, features: Array) -> tuple[str, ...]:
-        return tuple(self.classes[index] for index in features[:, : len(self.classes)].argmax(1))
+        return tuple(self.classes[index] for index in self._vocabulary.likeliest_class(features))
 
     def _rectify(self, image: Image, frame_from_square: Array, reduction: float) -> Image:
         """The ground as seen from straight above, nose up."""

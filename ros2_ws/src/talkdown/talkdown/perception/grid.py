@@ -18,7 +18,7 @@ def class_map(detections: Detections, vocabulary: Vocabulary) -> Array:
     merged = np.where(lines.max(-1) > 80, 1 + len(vocabulary.classes) + lines.argmax(-1), 0).astype(np.uint8)
     rf = corners(detections.boxes) @ en_from_rf(detections.pose.heading_deg)
     outlines = np.rint(rf * [1, -1] * MAP_PX / detections.span_m + (MAP_PX - 1) / 2).astype(np.int32)
-    classes = detections.features[:, : len(vocabulary.classes)].argmax(1)
+    classes = vocabulary.likeliest_class(detections.features)
     for index in np.argsort(-areas(detections.boxes)):
         cv2.fillConvexPoly(merged, outlines[index], 1 + int(classes[index]))
     return merged
