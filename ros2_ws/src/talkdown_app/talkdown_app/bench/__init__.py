@@ -1,0 +1,1 @@
+"""`talkdown bench`: a module for each benchmark, named after it, with `measure(options: Options) -> Result`."""
