@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -114,14 +115,14 @@ def _runner(side: Side) -> Iterator[Callable[[Sequence[int]], tuple[list[Lap], f
 def _serve(side: Side, pipe: Connection) -> None:
     os.dup2(2, 1)  # Libraries print, and standard output is for the results.
     signal.signal(signal.SIGINT, lambda *_: None)  # The parent answers Ctrl-C, by ending this process.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, BrokenPipeError):
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with suppress(BrokenPipeError):
         try:
             with side.open() as step, suppress(EOFError):
                 while True:
                     pipe.send(([step(index) for index in pipe.recv()], _peak_mb()))
         except Exception as error:
-            pipe.send(f"{type(error).__name__}: {error}")
+            pipe.send(" ".join(f"{type(error).__name__}: {error}".split()))
 
 
 def _peak_mb() -> float | None:
