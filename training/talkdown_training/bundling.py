@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from talkdown.inference.bundle import MANIFEST, Bundle, Manifest, sha256
+from talkdown.inference.bundle import Bundle, Manifest
+from talkdown.integrity import sha256
 
 
 @dataclass
@@ -26,4 +27,4 @@ class Draft:
 
     def seal(self) -> None:
         hashes = {path.name: sha256(path) for path in sorted(self.folder.iterdir())}
-        (self.folder / MANIFEST).write_text(Manifest(**self.manifest, sha256=hashes).model_dump_json(indent=1) + "\n")
+        Manifest(**self.manifest, sha256=hashes).write(self.folder)

@@ -1,14 +1,11 @@
 """`talkdown export`: one bundle from the parts of a run, and from another bundle for those that it lacks."""
 
 import logging
-import tempfile
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from talkdown.errors import InputError
 from talkdown.inference.bundle import MANIFEST, Bundle, Manifest
-from talkdown.outputs import claim
+from talkdown.outputs import DRAFT_PREFIX, claim, flush, replacing
 from talkdown_models.finishing import finish_bundle
 from talkdown_training.bundling import Draft
 from talkdown_training.detector.part import add_detector
@@ -17,7 +14,6 @@ from talkdown_training.loc4plan.part import add_loc4plan
 from talkdown_training.planner.part import add_planner
 from talkdown_training.runs import Run
 
-_DRAFT = ".draft-"
 _PARTS = {
     "detector": add_detector,
     "fela": add_navigator,
@@ -28,33 +24,39 @@ _PARTS = {
 _log = logging.getLogger(__name__)
 
 
-def export(run: Run, target: Path, base: Bundle, *, fp16: bool = False) -> None:
+def export(run: Run, target: Path, base: Bundle, *, fp16: bool = False, overwrite: bool = False) -> None:
     if not any(run.checkpoint(network).exists() for network in _PARTS):
         raise InputError(f"{run.folder} holds no checkpoint: give the --out folder of 'talkdown train'")
-    earlier = _earlier_files(target)
-    claim(target / MANIFEST, [], lambda _: True)
-    # Staged, so that a failure leaves an earlier bundle whole.
-    with tempfile.TemporaryDirectory(dir=target, prefix=_DRAFT) as folder:
-        draft = Draft(Path(folder), base)
+    earlier = _earlier_files(target, overwrite)
+    claim(target / MANIFEST, overwrite=True)
+    # All is staged beside the manifest's draft, which moves last, so a failure leaves an earlier bundle whole.
+    with replacing(target / MANIFEST) as manifest:
+        draft = Draft(manifest.parent, base)
         for add_part in _PARTS.values():
             add_part(run, draft)
         draft.seal()
         finish_bundle(draft.folder, fp16=fp16)
-        written = {path.name for path in draft.folder.iterdir()}
-        for path in sorted(draft.folder.iterdir(), key=lambda path: path.name == MANIFEST):
-            path.replace(target / path.name)
-    for path in target.iterdir():
-        if path.name in earlier - written:
-            path.unlink()
+        written = Manifest.read(draft.folder).sha256.keys()
+        for name in written:
+            flush(draft.folder / name)
+        for name in written:
+            (draft.folder / name).replace(target / name)
+    for name in earlier - written:
+        (target / name).unlink(missing_ok=True)
     if not draft.manifest.get("navigator"):
         _log.warning("%s can detect but not fly: no navigator suits its detector until 'talkdown train fela'", target)
 
 
-def _earlier_files(target: Path) -> set[str]:
+def _earlier_files(target: Path, overwrite: bool) -> set[str]:
     """Those of the bundle that is to be replaced. A folder that holds anything else is refused."""
+    if not target.exists() or (
+        target.is_dir() and all(path.name.startswith(DRAFT_PREFIX) for path in target.iterdir())
+    ):
+        return set()
     try:
-        if not target.exists() or all(path.name.startswith(_DRAFT) for path in target.iterdir()):
-            return set()
-        return set(Manifest.model_validate_json((target / MANIFEST).read_bytes()).sha256)
-    except (OSError, ValidationError) as error:
-        raise InputError(f"{target} exists and is not a bundle; choose a new --out") from error
+        earlier = set(Manifest.read(target).sha256)
+    except InputError as error:
+        raise InputError(f"{target} exists and is not a bundle that may be replaced; choose a new --out") from error
+    if not overwrite:
+        raise InputError(f"{target} holds a bundle; choose another name, or give --overwrite")
+    return earlier

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -19,9 +18,10 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from talkdown.errors import FlightFault, InputError
+from talkdown.outputs import clear_drafts
 from talkdown_models.checkpoint import Checkpoint
 from talkdown_training.engine import ENGINE, local_process_index
-from talkdown_training.validation import Validation
+from talkdown_training.validation import Validation, best_checkpoint
 
 Losses = Callable[[np.random.Generator, float], dict[str, Tensor]]
 
@@ -136,8 +136,8 @@ def _claimed(path: Path) -> Iterator[None]:
             held.enter_context(FileLock(path.with_name(f".{path.stem}.lock"), timeout=0))
         except Timeout as error:
             raise InputError(f"another run is training {path}") from error
-        for draft in path.parent.glob(f".draft-*/{path.stem}.*"):
-            shutil.rmtree(draft.parent)
+        clear_drafts(path)
+        clear_drafts(best_checkpoint(path))
         yield
 
 

@@ -22,9 +22,9 @@ class Run:
         return self.folder / f"{network}.safetensors"
 
     def check(self, network: str, config: dict[str, Any]) -> None:
-        """Refuses a run of another configuration before any slow preparation."""
+        """Refuses a run of another configuration, or a damaged one, before any slow preparation."""
         if self.checkpoint(network).exists():
-            Checkpoint.load(self.checkpoint(network), header_only=True).check(config)
+            Checkpoint.load(self.checkpoint(network)).check(config)
 
     def preparing(self) -> AbstractContextManager[object]:
         """Of the processes that a launcher starts together, one fills the caches while the others wait."""

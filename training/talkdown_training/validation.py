@@ -45,6 +45,6 @@ class Validation:
         if self.keep_best is None:
             return
         best, score = best_checkpoint(path), float(metrics[self.keep_best])
-        record = Checkpoint.load(best, header_only=True).score if best.exists() else None
+        record = Checkpoint.load(best).score if best.exists() else None
         if record is None or score > record:
             replace(checkpoint, score=score).save(best)

@@ -1,8 +1,9 @@
 """Where a bundle lies and which one it is, for those who load no model."""
 
-import hashlib
 from importlib.resources import files
 from pathlib import Path
+
+from talkdown.integrity import sha256
 
 MANIFEST = "manifest.json"
 
@@ -15,7 +16,3 @@ def bundle_folder(given: Path | str | None) -> Path:
 def bundle_sha256(folder: Path) -> str:
     """Of the manifest, which holds the hash of each other file. Empty if there is none."""
     return sha256(folder / MANIFEST) if (folder / MANIFEST).is_file() else ""
-
-
-def sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,38 +1,96 @@
-"""Writing files without losing any."""
+"""Writing files without losing any: `claim` each before the work, and write it with `replacing`."""
 
 import os
+import shutil
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from talkdown.errors import FlightFault, InputError
+from talkdown.integrity import sha256
+
+DRAFT_PREFIX = ".draft-"
 
 
-def claim(path: Path, inputs: Iterable[Path], is_earlier_output: Callable[[Path], bool]) -> None:
-    """Makes the folder, and raises InputError unless `path` is new, empty or an earlier run's. Call before the work."""
+def claim(path: Path, inputs: Iterable[Path] = (), overwrite: bool | Callable[[Path], bool] = False) -> None:
+    """Raises InputError unless `path` can be written, and is new or empty. No `overwrite` allows an input."""
     try:
         if path.exists():
-            if any(path.samefile(source) for source in inputs):
-                raise InputError(f"{path} is an input; choose another --out")
-            if not path.is_file() or (path.stat().st_size and not is_earlier_output(path)):
-                raise InputError(f"{path} exists, and is not from an earlier run of this command; choose another --out")
-        folder = path.resolve().parent
-        folder.mkdir(parents=True, exist_ok=True)
+            if any(source.exists() and path.samefile(source) for source in inputs):
+                raise InputError(f"{path} is an input; choose another name for the output")
+            if not path.is_file():
+                raise InputError(f"{path} exists and is not a file; choose another name")
+            if path.stat().st_size and not (overwrite(path) if callable(overwrite) else overwrite):
+                raise InputError(f"{path} exists; choose another name, or give --overwrite")
+            if not os.access(path, os.W_OK):
+                raise InputError(f"cannot write {path}: it is read-only")
+        make_folder(path.resolve().parent)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
-    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-        raise InputError(f"cannot write {path}: permission denied")
+    clear_drafts(path)
+
+
+def make_folder(folder: Path) -> None:
+    """Raises InputError unless files can then be made in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except FileExistsError as error:
+        raise InputError(f"cannot write in {folder}: it is not a folder") from error
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from error
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` only once it is whole."""
+def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
+    """A draft to write, alone in a hidden folder, which takes the place of `path` only once it is whole.
+
+    Without `sync` it does not wait for the disk, so a power cut may leave the new name with no contents.
+    """
     target = path.resolve()
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".draft-") as scratch:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_draft_prefix(target)) as scratch:
             draft = Path(scratch, path.name)
             yield draft
+            if sync:
+                flush(draft)
+            with suppress(OSError):  # There may be no earlier file, and a memory card keeps no modes.
+                shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
         raise FlightFault(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def clear_drafts(path: Path) -> None:
+    """Those that a killed command left of `path`."""
+    target = path.resolve()
+    for scratch in target.parent.glob(f"{_draft_prefix(target)}*"):
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def cached(path: Path, write: Callable[[Path], object]) -> Path:
+    """Has `write` make the file, unless it is there and undamaged. One with no hash beside it is taken as it is."""
+    seal = path.with_name(f".{path.name}.sha256")
+    if path.is_file() and seal.is_file() and seal.read_bytes() == sha256(path).encode():
+        return path
+    if seal.exists() or not path.exists():
+        make_folder(path.parent)
+        with replacing(path) as draft:
+            write(draft)
+    with suppress(FlightFault), replacing(seal) as draft:  # The folder may be another user's.
+        draft.write_text(sha256(path))
+    return path
+
+
+def _draft_prefix(target: Path) -> str:
+    return f"{DRAFT_PREFIX}{zlib.crc32(os.fsencode(target.name)):08x}-"

@@ -21,7 +21,7 @@ def add_network(
     `steps` may go by configuration. `train` is given the `Job` and the parsed arguments.
     """
     parser: argparse.ArgumentParser = networks.add_parser(name, help=summary)
-    parser.add_argument("--config", choices=configs, default="default", help="the network's size and form")
+    parser.add_argument("--config", type=str.lower, choices=configs, default="default", help="its size and form")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the run's folder")
     by_config = {"default": steps} if isinstance(steps, int) else steps
     lengths = ", ".join(f"{config}: {count}" for config, count in by_config.items())

@@ -1,21 +1,26 @@
 """A trained, exported set of networks: a folder with a manifest."""
 
+import json
+import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, computed_field, field_validator
 from tokenizers import Tokenizer
 
 from talkdown import backends
 from talkdown.arrays import Array
-from talkdown.bundle_files import MANIFEST, bundle_folder, sha256
+from talkdown.bundle_files import MANIFEST, bundle_folder
 from talkdown.errors import InputError
 from talkdown.inference.graph import HALF, QUANTISED, Graph
 from talkdown.inference.reference import SUFFIX, Reference
+from talkdown.integrity import digest, flaw, refuse_newer, sha256
+from talkdown.outputs import replacing
 
-FORMAT_VERSION = 2
-"""Format 1 has no stored outputs, and no graphs in half precision."""
+FORMAT_VERSION = 3
+"""Format 1 has no stored outputs and no graphs in half precision. Before format 3 a manifest has no digest."""
+_FIRST_WITH_DIGEST = 3
 TOKENIZER = "tokenizer.json"
 
 
@@ -32,23 +37,56 @@ class Vocabulary(BaseModel):
         return features[..., : len(self.classes)].argmax(-1)
 
 
-class _Versioned(BaseModel):
-    format_version: int = FORMAT_VERSION
+class _Detector(BaseModel):
+    """What flight reads of the detector's configuration."""
+
+    model_config = ConfigDict(strict=True)
+
+    input_px: int = Field(gt=0)
+    finest_gsd_m: float = Field(gt=0)
+    pyramid_width: int = Field(gt=0)
 
 
-class Manifest(_Versioned):
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: int = Field(FORMAT_VERSION, ge=1)
     vocabulary: Vocabulary
     detector: dict[str, Any]
     navigator: dict[str, Any] | None = None
     """None in a bundle that can only detect."""
-    sha256: dict[str, str]
+    sha256: dict[Annotated[str, Field(pattern=r"^[^/\x00]+$")], str]
+
+    @computed_field
+    def digest(self) -> str:
+        """Of the other fields."""
+        return digest(self.model_dump(mode="json", exclude={"digest"}))
 
     @field_validator("detector")
     @classmethod
     def _check_detector(cls, config: dict[str, Any]) -> dict[str, Any]:
-        if missing := {"input_px", "finest_gsd_m", "pyramid_width"} - config.keys():
-            raise ValueError(f"the detector lacks {', '.join(sorted(missing))}")
+        _Detector.model_validate(config)
         return config
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        try:
+            fields = dict(json.loads(path.read_bytes()))
+            refuse_newer(folder, fields.get("format_version"), FORMAT_VERSION)
+            stated = fields.pop("digest", None)
+            if (stated is not None or fields["format_version"] >= _FIRST_WITH_DIGEST) and stated != digest(fields):
+                raise ValueError("it does not fit its digest")
+            return cls.model_validate(fields)
+        except OSError as error:
+            cause = flaw(path) if folder.is_dir() else "there is no such folder"
+            raise InputError(f"{folder} is not a bundle: {cause}") from error
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"bundle {folder} is damaged: {flaw(path)}") from error
+
+    def write(self, folder: Path) -> None:
+        with replacing(folder / MANIFEST) as draft:
+            draft.write_text(self.model_dump_json(indent=1) + "\n", "utf-8")
 
 
 class Bundle:
@@ -65,19 +103,10 @@ class Bundle:
     def open(cls, folder: Path | str | None = None, *, threads: int = 0, backend: str = backends.CPU) -> "Bundle":
         """Checks every file against its hash. Without a folder, opens the default bundle; 0 threads is all cores."""
         folder = bundle_folder(folder)
-        try:
-            text = (folder / MANIFEST).read_bytes()
-            version = _Versioned.model_validate_json(text).format_version
-            if version > FORMAT_VERSION:
-                raise InputError(f"{folder} was written by a newer Talkdown (format {version})")
-            manifest = Manifest.model_validate_json(text)
-        except OSError as error:
-            raise InputError(f"{folder} is not a bundle: cannot read its {MANIFEST} ({error.strerror})") from error
-        except ValidationError as error:
-            raise InputError(f"{folder / MANIFEST} is damaged: {error.errors()[0]['msg']}") from error
+        manifest = Manifest.read(folder)
         for name, expected in manifest.sha256.items():
-            if not (folder / name).is_file() or sha256(folder / name) != expected:
-                raise InputError(f"bundle {folder} is damaged: {name} is missing or altered")
+            if not os.access(path := folder / name, os.R_OK) or not path.is_file() or sha256(path) != expected:
+                raise InputError(f"bundle {folder} is damaged: {flaw(path)}")
         return cls(folder, manifest, threads, backend)
 
     def file(self, name: str) -> Path:

@@ -4,8 +4,7 @@ import argparse
 import importlib
 import pkgutil
 
-from talkdown.errors import InputError
-from talkdown.outputs import claim
+from talkdown.outputs import make_folder
 from talkdown_app import networks
 from talkdown_app.training_options import bundle_folder, require_torch
 
@@ -24,9 +23,7 @@ def run(args: argparse.Namespace) -> int:
     from talkdown_training.engine import Engine, in_processes, process_index
     from talkdown_training.runs import Job, Run
 
-    if args.out.is_file():
-        raise InputError(f"--out {args.out} is a file; a run needs a folder")
-    claim(args.out / f"{args.network}.safetensors", [], lambda _: True)
+    make_folder(args.out)
     steps = args.steps or args.default_steps.get(args.config, args.default_steps["default"])
     engine = Engine(args.batches, args.single_precision, args.save_every)
     job = Job(Run(args.out), steps, args.base and Bundle.open(bundle_folder(args.base)), engine)
