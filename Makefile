@@ -7,8 +7,9 @@ SHELL := bash
 WORKSPACE := $(wildcard launch/*.py ros2_ws/src/*/CMakeLists.txt ros2_ws/src/*/package.xml \
                         ros2_ws/src/talkdown_interfaces/*/*.* ros2_ws/src/talkdown_ros/node.in)
 DEMO := "climb 20 feet" "what do you see?" "fly to the long blue roof at your two o'clock"
+WORKERS ?= 2
 
-.PHONY: setup demo test lint clean
+.PHONY: setup demo test lint check-install peers lock clean
 
 setup: $(BUILT)
 
@@ -19,7 +20,7 @@ demo: setup
 
 test: setup
 	scripts/setup.sh test-tools
-	$(IN_ROS) python -m pytest
+	$(IN_ROS) OMP_NUM_THREADS=1 python -m pytest --numprocesses $(WORKERS) --dist loadgroup
 
 lint: setup
 	$(BIN)/ruff check .
@@ -27,10 +28,24 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-clean:
-	rm -rf .venv ros2_ws/build ros2_ws/install ros2_ws/log
+check-install: setup
+	$(BIN)/pytest -m slow -k '$(ONLY)' --numprocesses $(WORKERS) --dist loadgroup --verbose tests/test_install.py
 
-$(INSTALLED): pyproject.toml scripts/requirements-ros.txt
+peers: setup
+	scripts/peers.sh
+
+# It does not set up first, since a lock that pyproject.toml has outgrown cannot be installed.
+lock:
+	for ros in ros-wheels official-ros; do \
+	  $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command 'make lock' \
+	    pyproject.toml --extra train --extra dev requirements/torch.in requirements/$$ros.in \
+	    --output-file requirements/$$ros.lock $(if $(UPGRADE),--upgrade) || exit; \
+	done
+
+clean:
+	rm -rf .venv .peers build ros2_ws/build ros2_ws/install ros2_ws/log
+
+$(INSTALLED): pyproject.toml $(wildcard requirements/*)
 	scripts/setup.sh install
 	@touch $@
 

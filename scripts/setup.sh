@@ -44,7 +44,8 @@ install_test_tools() {
     echo "setup: the tests of pages and pipelines will skip without ${packages[*]}" >&2
 }
 
-pip_install() { "$venv/bin/python" -m pip install --quiet "$@"; }
+# A lock is given as constraints, so that a CPU build of torch brings none of the CUDA libraries that it names.
+install_locked() { "$venv/bin/python" -m pip install --quiet --editable '.[train,dev]' --constraint "$@"; }
 
 install_packages() {
   has_system_tools || install_system_tools
@@ -56,17 +57,16 @@ install_packages() {
   [[ -f $venv/pyvenv.cfg ]] || "$python" -m venv ${official:+--system-site-packages} "$venv"
 
   echo "Installing torch, Talkdown and ROS 2 into .venv; this takes a few minutes." >&2
-  # Alone and pinned, so that no later requirement picks another build.
-  pip_install torch==2.13.0
   if [[ -n $official ]]; then
     echo "$official" >"$venv/official-ros"
-    # The install's messages are built against NumPy 1.
-    pip_install --editable '.[train,dev]' 'numpy<2' 'setuptools<80'
+    install_locked requirements/official-ros.lock
   else
-    pip_install --editable '.[train,dev]' --requirement scripts/requirements-ros.txt
+    install_locked requirements/ros-wheels.lock --requirement requirements/ros-wheels.in
     # The message wheels name include folders of their build host, which CMake rejects. rosidl finds ours itself.
     sed -i 's|"/opt/python/[^"]*"|""|' "$venv"/share/*/cmake/*__rosidl_generator_pyExport.cmake
   fi
+  # pip leaves an editable install uncompiled, which slows every start where Python may not write its own cache.
+  "$venv/bin/python" -m compileall -q models ros2_ws/src sim training
 }
 
 write_environment() {
