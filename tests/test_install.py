@@ -16,7 +16,7 @@ from touchdown_files import ladder, ladder_route, write_graph, write_routes
 
 pytestmark = pytest.mark.slow
 
-UV = [sys.executable, "-m", "uv", "--quiet"]
+UV = [sys.executable, "-m", "uv"]
 LANDMARK = "fly to the long blue roof at your two o'clock"
 DIRECTIONS = "go to the second light, turn left, and stop at the bank"
 
