@@ -143,7 +143,6 @@ def test_the_other_commands_work(user):
     for line, result in [
         (f'fly "{LANDMARK}" --record flight --picture flight.png', "flight.png"),
         ("bag report flight", "flight/report.html"),
-        ("bag replay flight --report replay.html", "replay.html"),
         ("detect flight.png --gsd 0.3 --out found", "found/flight.txt"),
         ("missions towns --seeds 1 --count 1 --out towns/missions.jsonl", "towns/missions.jsonl"),
         ("eval missions towns/missions.jsonl --scenes towns --out missions.jsonl", "missions.jsonl"),
@@ -152,6 +151,7 @@ def test_the_other_commands_work(user):
     ]:
         user.run(f"talkdown {line}")
         assert (user.home / result).stat().st_size
+    assert "make setup" in user.refusal("talkdown bag replay flight")
     assert " failed" not in user.run("talkdown doctor").stdout
 
 
