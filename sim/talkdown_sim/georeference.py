@@ -9,9 +9,11 @@ from affine import loadsw
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
+from talkdown import limits
 from talkdown.arrays import Array
 from talkdown.errors import InputError
 from talkdown.frames import LocalFrame
+from talkdown.inputs import read_text
 
 _MAX_PIXEL_DEG = 0.001
 """About 100 m. Pixels this small in a file that names no projection cannot be in metres or feet."""
@@ -21,13 +23,16 @@ class Georeference:
     """Pixel centres lie at whole (column, row) coordinates."""
 
     def __init__(self, path: Path, raster: rasterio.DatasetReader) -> None:
-        map_from_corner = _map_from_corner(path, raster)
+        map_from_corner = read_map_from_corner(path, raster)
+        if map_from_corner is None:
+            fix = "warp it by its control points" if raster.gcps[0] else "use a GeoTIFF, or put a world file beside it"
+            raise InputError(f"scene {path} has no coordinates: {fix}")
         self._pixel_from_map = np.linalg.inv(map_from_corner)[:2] - [0, 0, 0.5]
         self._middle_x, middle_y, _ = map_from_corner @ [raster.width / 2, raster.height / 2, 1]
         try:
             crs = _crs(path, raster, pixel_size=np.abs(map_from_corner[:2, :2]).max())
             self._map_from_lon_lat = Transformer.from_crs("EPSG:4326", crs, always_xy=True)
-        except (ProjError, UnicodeError, OSError) as error:
+        except (ProjError, UnicodeError) as error:
             raise InputError(f"scene {path} has a projection that cannot be read or placed on the Earth") from error
         self._in_degrees = crs.is_geographic
         lon, lat = self._map_from_lon_lat.transform(self._middle_x, middle_y, direction="INVERSE")
@@ -50,27 +55,26 @@ class Georeference:
         return np.vstack([np.column_stack([(east - west) / 2, (north - south) / 2, here]), [0, 0, 1]])
 
 
-def _map_from_corner(path: Path, raster: rasterio.DatasetReader) -> Array:
+def read_map_from_corner(path: Path, raster: rasterio.DatasetReader) -> Array | None:
+    """From pixels, counted from the image's corner, to the map's units. None if the image is on no map."""
     transform = raster.transform
     suffix = path.suffix.lower()
     world = _beside(path, f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
     # GDAL reads world files too, but takes a first number that follows a byte order mark for 0.
     if world and (transform.is_identity or world.name in {Path(name).name for name in raster.files}):
         try:
-            transform = loadsw(world.read_text("utf-8-sig").replace(",", "."))
-        except (ValueError, OSError) as error:
+            transform = loadsw(read_text(world, limits.MAX_SETTINGS_FILE_MB).replace(",", "."))
+        except ValueError as error:
             raise InputError(f"world file {world} is not six readable numbers") from error
     matrix = np.reshape(transform[:9], (3, 3))
-    if transform.is_identity or transform.is_degenerate or not np.isfinite(matrix).all():
-        raise InputError(f"scene {path} has no coordinates: it must be a GeoTIFF, or have a world file beside it")
-    return matrix
+    return None if transform.is_identity or transform.is_degenerate or not np.isfinite(matrix).all() else matrix
 
 
 def _crs(path: Path, raster: rasterio.DatasetReader, pixel_size: float) -> CRS:
     if raster.crs:
         return CRS(raster.crs.to_wkt())
-    if projection := _beside(path, ".prj"):
-        return CRS(projection.read_text("utf-8-sig").strip())
+    if projection := _beside(path, ".prj", f"{path.suffix}.prj"):
+        return CRS(read_text(projection, limits.MAX_SETTINGS_FILE_MB).strip())
     if pixel_size < _MAX_PIXEL_DEG:
         return CRS("EPSG:4326")
     raise InputError(f"scene {path} names no projection: put one, such as EPSG:32632, in {path.stem}.prj beside it")

@@ -1,13 +1,14 @@
 """Where a simulated flight begins."""
 
 import math
-import re
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from talkdown import limits
+from talkdown.coordinates import parse_lat_lon, swap_hint
 from talkdown.errors import InputError
 from talkdown.flight.settings import Settings
 from talkdown.flight.streets import MapGuide
@@ -15,15 +16,16 @@ from talkdown.frames import Pose
 from talkdown.inference.bundle import Bundle
 from talkdown.streets.graph import Link, StreetGraph
 from talkdown.streets.maps import read_streets
-from talkdown_sim.scene import Scene
 from talkdown_sim.town import DEFAULT_START, builtin_town
 
-_DEGREES = r"([-+]?(?:\d+\.?\d*|\.\d+))°?"
-_LAT_LON = re.compile(rf"\(?{_DEGREES}(?: ?([NS]))?(?: ?, ?| ){_DEGREES}(?: ?([EW]))?\)?", re.IGNORECASE)
+if TYPE_CHECKING:
+    from talkdown_sim.scene import Scene
 
 
-def open_scene(path: Path | None) -> Scene:
+def open_scene(path: Path | None) -> "Scene":
     """None is the built-in town."""
+    from talkdown_sim.scene import Scene  # A flight that never looks is spared GDAL.
+
     return Scene.open(path or builtin_town())
 
 
@@ -71,18 +73,10 @@ def choose_start(settings: Settings, graph: StreetGraph | None = None) -> Pose:
         with open_scene(scene_path) as scene:
             lat, lon = scene.centre if place is None else (lat, lon)
             _require_inside(scene, lat, lon, "the scene" if scene_path else "the built-in town")
+            if not scene.contains(lat, lon):
+                fix = "choose a --start where it has imagery"
+                raise InputError(f"the start {lat:.6f},{lon:.6f} is outside the scene, in a no-data area: {fix}")
     return replace(start, lat=lat, lon=lon, heading_deg=start.heading_deg % 360)
-
-
-def parse_lat_lon(text: str) -> tuple[float, float]:
-    """Reads "37.49,140.98" or "37.49°N 140.98°E"."""
-    match = _LAT_LON.fullmatch(" ".join(text.replace("\N{MINUS SIGN}", "-").split()))
-    if match is None:
-        raise InputError(f"the start must be LAT,LON in decimal degrees, such as 37.49,140.98, not {text!r}")
-    lat, north_south, lon, east_west = match.groups("")
-    if (north_south and lat.startswith("-")) or (east_west and lon.startswith("-")):
-        raise InputError(f"the start {text!r} has both a minus sign and a compass letter; give one of them")
-    return float(lat) * (-1 if north_south.upper() == "S" else 1), float(lon) * (-1 if east_west.upper() == "W" else 1)
 
 
 class _NearStreets:
@@ -91,7 +85,7 @@ class _NearStreets:
     def __init__(self, graph: StreetGraph) -> None:
         self._graph, self.centre = graph, (graph.frame.lat, graph.frame.lon)
 
-    def contains(self, lat: float, lon: float) -> bool:
+    def covers(self, lat: float, lon: float) -> bool:
         en, nodes_en = self._graph.frame.to_en(lat, lon), self._graph.en
         return bool(np.abs(en - en.clip(nodes_en.min(axis=0), nodes_en.max(axis=0))).max() <= limits.MAX_RANGE_M)
 
@@ -101,13 +95,7 @@ def _nearest_link(graph: StreetGraph, lat: float, lon: float) -> Link:
     return graph.links[int(np.hypot(*(sources_en - graph.frame.to_en(lat, lon)).T).argmin())]
 
 
-def _require_inside(scene: Scene | _NearStreets, lat: float, lon: float, name: str) -> None:
-    def inside(lat: float, lon: float) -> bool:
-        return abs(lat) <= 90 and abs(lon) <= 180 and scene.contains(lat, lon)
-
-    if inside(lat, lon):
-        return
-    if inside(lon, lat):
-        raise InputError(f"the start is outside {name}: latitude and longitude look swapped; try {lon},{lat}")
-    centre_lat, centre_lon = scene.centre
-    raise InputError(f"the start {lat},{lon} is outside {name}, whose centre is {centre_lat:.6f},{centre_lon:.6f}")
+def _require_inside(ground: "Scene | _NearStreets", lat: float, lon: float, name: str) -> None:
+    if not ground.covers(lat, lon):
+        centre = ", whose centre is {:.6f},{:.6f}".format(*ground.centre)
+        raise InputError(f"the start {lat},{lon} is outside {name}{swap_hint(lat, lon, ground.covers) or centre}")

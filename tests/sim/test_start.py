@@ -5,26 +5,12 @@ from flying import HOME, write_scene
 
 from talkdown.errors import InputError
 from talkdown.flight.settings import Settings
-from talkdown_sim.start import choose_start, parse_lat_lon
+from talkdown_sim.start import choose_start
 
 
 @pytest.fixture(scope="module")
 def scene(tmp_path_factory):
     return write_scene(tmp_path_factory.mktemp("scene"))
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["-33.9,151.2", " -33.9,  151.2 ", "-33.9 151.2", "33.9°S 151.2°E", "33.9 s, 151.2 e", "(\u221233.9, +151.2)"],
-)
-def test_coordinates_are_read_as_maps_give_them(text):
-    assert parse_lat_lon(text) == (-33.9, 151.2)
-
-
-@pytest.mark.parametrize("text", ["", "33.9", "1,2,3", "nan,nan", "-33.9S,151.2E", "151.2E 33.9S", "33,9 151,2"])
-def test_other_coordinates_are_refused(text):
-    with pytest.raises(InputError):
-        parse_lat_lon(text)
 
 
 def test_the_default_start_is_the_middle_of_the_scene(scene):
@@ -37,7 +23,7 @@ def test_the_default_start_is_the_middle_of_the_scene(scene):
     [
         ({"start": "151.2,-33.9"}, "swapped; try -33.9,151.2"),
         ({"start": "10,10"}, "outside the scene"),
-        ({"start": "500,500"}, "outside the scene"),
+        ({"start": "500,500"}, "not a latitude"),
         ({"height": 10.0}, "20 to 120 m"),
         ({"height": math.nan}, "20 to 120 m"),
         ({"heading": math.inf}, "compass degrees"),

@@ -9,7 +9,7 @@ import rasterio
 
 from talkdown.errors import InputError
 from talkdown.frames import LocalFrame
-from talkdown_sim.georeference import Georeference
+from talkdown_sim.georeference import Georeference, read_map_from_corner
 
 MIN_GSD_M, MAX_GSD_M = 0.001, 5.0
 DEFAULT_GSD_M = 0.3
@@ -35,21 +35,21 @@ def chosen_scale(path: Path, given_m: float | None, giver: str, stated: Scale | 
     return scale
 
 
-def stated_scale(path: Path, raster: rasterio.DatasetReader) -> Scale | None:
-    return _georeferenced(path, raster) or _photographed(raster)
-
-
-def _georeferenced(path: Path, raster: rasterio.DatasetReader) -> Scale | None:
+def mapped_scale(path: Path, raster: rasterio.DatasetReader) -> Scale | None:
+    if (map_from_corner := read_map_from_corner(path, raster)) is None:
+        return None
     try:
         georeference = Georeference(path, raster)
-    except InputError:
-        return None
-    en_from_pixel = np.linalg.inv(georeference.pixel_from_en(LocalFrame(*georeference.centre)))
-    across_m, down_m = np.linalg.norm(en_from_pixel[:2, :2], axis=0).tolist()
-    return Scale(across_m, down_m, "its georeference")
+    except InputError:  # Its place on Earth does not matter here.
+        metres_from_pixel, source = map_from_corner, "its map's units, taken for metres; see --gsd"
+    else:
+        metres_from_pixel = np.linalg.inv(georeference.pixel_from_en(LocalFrame(*georeference.centre)))
+        source = "its georeference"
+    across_m, down_m = np.linalg.norm(metres_from_pixel[:2, :2], axis=0).tolist()
+    return Scale(across_m, down_m, source)
 
 
-def _photographed(raster: rasterio.DatasetReader) -> Scale | None:
+def photographed_scale(raster: rasterio.DatasetReader) -> Scale | None:
     """Takes the camera to look down at ground as high as the take-off point."""
     focal = re.search(_NUMBER, raster.tags().get("EXIF_FocalLengthIn35mmFilm", ""))
     height = re.search(rf"RelativeAltitude\W*?{_NUMBER}", "".join(raster.tags(ns="xml:XMP").values()))

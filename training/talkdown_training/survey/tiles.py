@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from talkdown import limits
 from talkdown.arrays import Array
+from talkdown.errors import InputError
 from talkdown.perception.boxes import corners, rotated_nms
 from talkdown.perception.detector import MAX_IOU, Detector
 from talkdown_training.survey.images import SurveyImage
@@ -40,6 +42,13 @@ def working_step(scale: Scale, finest_gsd_m: float) -> tuple[float, Array]:
     pixel_m = np.array([scale.across_m, scale.down_m])
     gsd_m = max(finest_gsd_m, min(float(pixel_m.max()), COARSEST_GSD_M))
     return gsd_m, gsd_m / pixel_m
+
+
+def check_extent(image: SurveyImage, scale: Scale, finest_gsd_m: float) -> None:
+    gsd_m, step = working_step(scale, finest_gsd_m)
+    if (megapixels := (image.size / step).prod() / 1e6) > limits.MAX_SURVEY_MPX:
+        size = f"{megapixels:,.0f} megapixels at the detector's {gsd_m:.2g} m"
+        raise InputError(f"{image.path} makes {size}, and the limit is {limits.MAX_SURVEY_MPX:,}; cut it into parts")
 
 
 def find_landmarks(detector: Detector, image: SurveyImage, scale: Scale) -> list[Landmark]:

@@ -32,13 +32,14 @@ def run(args: argparse.Namespace) -> int:
     from talkdown_training.survey import reports
     from talkdown_training.survey.images import open_image
     from talkdown_training.survey.scale import chosen_scale
-    from talkdown_training.survey.tiles import find_landmarks
+    from talkdown_training.survey.tiles import check_extent, find_landmarks
 
+    detector = Detector(Bundle.open(args.bundle))
     paths, scales = list(dict.fromkeys(args.images)), []
     for path in paths:
         with open_image(path) as image:
             scales.append(chosen_scale(path, args.gsd, "--gsd", image.scale))
-    detector = Detector(Bundle.open(args.bundle))
+            check_extent(image, scales[-1], detector.finest_gsd_m)
 
     outputs = [(args.out / f"{name}.txt", args.out / f"{name}.detections.jpg") for name in reports.output_names(paths)]
     for text, picture in outputs:
