@@ -1,20 +1,25 @@
 """A whole simulated flight in one process, over real MAVLink bytes."""
 
-from typing import Protocol
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
+from talkdown import backends
 from talkdown.autopilot import Link
 from talkdown.camera import Frame
 from talkdown.clock import SimulatedClock
-from talkdown.flight.aerial import AerialGuide, look_through
-from talkdown.flight.guide import NoCamera, StreetGuide
+from talkdown.flight.guide import Guide, NoCamera, StreetGuide
 from talkdown.flight.helm import LocalHelm
 from talkdown.flight.session import LocalSession
 from talkdown.frames import Pose
 from talkdown.guard import Envelope, Guard
 from talkdown.inference.bundle import Bundle
 from talkdown_sim.camera import SimulatedCamera
-from talkdown_sim.scene import Scene
+from talkdown_sim.late import late
 from talkdown_sim.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from talkdown_sim.scene import Scene
 
 
 class Camera(Protocol):
@@ -31,7 +36,7 @@ class Simulation(LocalSession):
 
     def __init__(
         self,
-        scene: Scene | None,
+        scene: "Scene | None",
         start: Pose,
         bundle: Bundle,
         *,
@@ -39,10 +44,12 @@ class Simulation(LocalSession):
         streets: StreetGuide | None = None,
         envelope: Envelope | None = None,
         speed: float = 0.0,
+        loads_late: bool = False,
     ) -> None:
         """`camera` replaces the plain simulated one; with neither it nor a scene, the drone has none.
 
-        `speed` is in times real time; 0 is as fast as possible.
+        `speed` is in times real time; 0 is as fast as possible. With `loads_late` the networks are loaded at the
+        first look, so a fault in them fails that turn and not this call.
         """
         self.clock = SimulatedClock()
         self.vehicle = Vehicle(self.clock, start)
@@ -50,5 +57,19 @@ class Simulation(LocalSession):
         helm = LocalHelm(guard, speed)
         helm.connect()
         camera = camera or (SimulatedCamera(scene) if scene else None)
-        guide = AerialGuide(bundle, look_through(camera.capture, bundle), guard.envelope) if camera else NoCamera()
+        guide: Guide = NoCamera()
+        if camera:
+            open_guide = partial(_aerial_guide, camera, bundle, guard.envelope)
+            guide = late(open_guide) if loads_late else open_guide()
         super().__init__(helm, guide, bundle.backend, streets=streets, has_camera=camera is not None)
+
+
+def _aerial_guide(camera: Camera, bundle: Bundle, envelope: Envelope) -> Guide:
+    from talkdown.flight.aerial import AerialGuide, look_through
+
+    with ThreadPoolExecutor(1) as loader:
+        # This graph takes as long to load as the camera and the detector. The bundle keeps it; a fault recurs below.
+        if bundle.backend == backends.CPU:
+            loader.submit(lambda: bundle.graph("navigator"))
+        look = look_through(camera.capture, bundle)
+    return AerialGuide(bundle, look, envelope)

@@ -88,7 +88,7 @@ def test_turns_are_read_from_a_file_as_windows_saves_it(scene):
         (["--camera", "/down/image_raw"], "--ros"),
         (["--camera", "/dev/video0"], "calibration"),
         (["--picture", "plain.png"], "exists"),
-        (["--picture", "nowhere/flight.png"], "cannot write"),
+        (["--picture", "plain.png/flight.png"], "cannot write"),
         (["10 m east", " "], "empty"),
         (["north " * 200], "1000 characters"),
     ],

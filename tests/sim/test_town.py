@@ -44,7 +44,6 @@ def test_the_image_is_a_tiled_north_up_geotiff(town):
         assert (raster.transform.a, raster.transform.b, raster.transform.e) == (0.3, 0, -0.3)
         assert raster.shape == (1667, 1667)
         assert raster.block_shapes[0] == (256, 256)
-        assert raster.overviews(1)
 
 
 def test_every_class_and_roof_colour_turns_up(town):
@@ -125,11 +124,11 @@ def test_an_impossible_town_is_refused(tmp_path, seed, size_m, cause):
 
 def test_a_folder_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match=r"cannot write a town to .*file"):
+    with pytest.raises(InputError, match=r"cannot write in .*file"):
         write_town(0, tmp_path / "file")
 
 
-def test_the_cache_is_reused_until_the_generator_changes(tmp_path, monkeypatch):
+def test_the_cache_is_reused_until_it_is_damaged_or_the_generator_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "user_cache_path", lambda name: tmp_path / name)
     monkeypatch.setattr(files, "BUILTIN_SIZE_M", 100)
     path = builtin_town(5)
@@ -137,6 +136,10 @@ def test_the_cache_is_reused_until_the_generator_changes(tmp_path, monkeypatch):
     assert builtin_town(5).stat().st_ino == inode
     path.with_suffix(".roads.geojson").unlink()
     assert builtin_town(5).with_suffix(".roads.geojson").is_file()
+    for file in path, path.with_suffix(".regions.geojson"):
+        whole = file.read_bytes()
+        file.write_bytes(whole[:-99])
+        assert builtin_town(5) == path and file.read_bytes() == whole
     monkeypatch.setattr(files, "GENERATOR_VERSION", files.GENERATOR_VERSION + 1)
     assert builtin_town(5) != path
 

@@ -76,13 +76,13 @@ class Canvas:
         self._surface[window][cover[..., 0] > 0.5] = (min(1.5 * radius_m, 9) / _HEIGHT_STEP_M, 150, 60, 0)
 
     def develop(self) -> Image:
-        """Adds texture, shadow, the day's tone and haze, and the lens's blur."""
+        """Adds texture, shadow, the day's tone and haze, and the lens's blur. It uses the paint up."""
         rng = self._rng
         daylight = self._daylight()
         grain, stains = 0.18 * self._noise(0.55, 0.4), 0.15 * self._noise(1.35, 1.0)
         earth = np.clip(0.55 * self._noise(1.25, 0.8) + 0.15, 0, 1)
         soil = np.full((_TILE_PX, _TILE_PX, 3), rng.uniform(0.9, 1.1) * np.array([142, 116, 86]), np.uint8)
-        photo = np.empty_like(self._rgb)
+        photo = self._rgb
         for top in range(0, self.side_px, _TILE_PX):
             for left in range(0, self.side_px, _TILE_PX):
                 window = np.s_[top : top + _TILE_PX, left : left + _TILE_PX]
@@ -92,10 +92,12 @@ class Canvas:
                 paint = cv2.blendLinear(self._rgb[window], soil[tile], 1 - bare, bare)
                 gain = (1 + grainy * grain[tile] + stained * stains[tile]) * daylight[window]
                 photo[window] = cv2.multiply(paint, cv2.merge([gain] * 3), scale=1 / 255, dtype=cv2.CV_8U)
+        del self._surface, daylight
         saturation, haze = rng.uniform(0.72, 1.0), 0.12 * rng.random() ** 2
         tone = rng.uniform(0.9, 1.08) * rng.uniform(0.98, 1.02, (3, 1)) * (1 - haze)
         grading = np.hstack([tone * (saturation * np.eye(3) + (1 - saturation) / 3), haze * np.c_[[175, 182, 195]]])
-        return np.asarray(cv2.GaussianBlur(cv2.transform(photo, grading), (3, 3), rng.uniform(0.3, 0.55)), np.uint8)
+        cv2.GaussianBlur(cv2.transform(photo, grading), (3, 3), rng.uniform(0.3, 0.55), photo)
+        return photo
 
     def _pixels(self, en: ArrayLike) -> Array:
         return np.multiply(en, (1 / METRES_PER_PIXEL, -1 / METRES_PER_PIXEL)) + (self.side_px - 1) / 2

@@ -21,7 +21,7 @@ from talkdown_app.console.server import Server
 from talkdown_app.console.speech import Transcriber
 from talkdown_app.console.status import Board
 from talkdown_app.flying.sessions import require_ros
-from talkdown_app.flying.setup import Setup, interrupt_on_signals
+from talkdown_app.flying.setup import Setup
 from talkdown_ros.graph import default_to_loopback
 from talkdown_sim.scene import Scene
 
@@ -73,7 +73,6 @@ def _attach(args: argparse.Namespace, resources: ExitStack) -> tuple[Session, Fe
     if not _NAMESPACE.fullmatch(args.attach):
         raise InputError(f"{args.attach!r} is not a ROS namespace")
     require_ros()
-    interrupt_on_signals(resources)
     scene = resources.enter_context(Scene.open(args.scene)) if args.scene else None
     ground = Ground(scene, read_streets(args.streets) if args.streets else None)
     load_dictionary()

@@ -32,7 +32,7 @@ def fly(args: argparse.Namespace) -> int:
     in_terminal = not args.texts and sys.stdin.isatty()
     _check_options(args)
     with ExitStack() as resources:
-        setup = Setup(args, resources, default_speed=float(in_terminal))
+        setup = Setup(args, resources, default_speed=float(in_terminal), scripted=bool(args.texts))
         try:
             with setup.session() as session:
                 _talk(session, args, in_terminal)
@@ -42,10 +42,12 @@ def fly(args: argparse.Namespace) -> int:
                 failure = TurnResult(Outcome.FAILED, str(fault))
                 print(json.dumps(flight_report([failure], None, [], setup.bundle.backend)))
             raise
-        if args.json:
-            print(json.dumps(report), flush=True)
-        if args.picture:
-            save_picture(args.picture, setup.scene, report["track"], session.turns)
+        try:
+            if args.picture:
+                save_picture(args.picture, setup.scene, report["track"], session.turns)
+        finally:  # Neither a closed pipe nor a full disk may cost both results.
+            if args.json:
+                print(json.dumps(report), flush=True)
     return 0 if Outcome(report["outcome"]).done else 1
 
 
@@ -66,7 +68,7 @@ def _check_options(args: argparse.Namespace) -> None:
         if not normalise(text):
             raise InputError(replies.EMPTY)
     if args.picture:
-        check_picture_path(args.picture, args.overwrite)
+        check_picture_path(args.picture, args.scene, args.overwrite)
 
 
 def _lines() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The three ways to run a flight: simulated in this process, on an autopilot from this process, and as ROS nodes."""
+"""Sessions on an autopilot from this process, and as ROS nodes. Each imports its own needs, to start quickly."""
 
 import importlib.util
 import os
@@ -9,43 +9,30 @@ from functools import partial
 from pathlib import Path
 
 from talkdown.autopilot import Link
-from talkdown.capture.local import LocalCamera
 from talkdown.errors import InputError
-from talkdown.flight.aerial import AerialGuide, look_through
 from talkdown.flight.guide import NoCamera, StreetGuide
 from talkdown.flight.helm import LocalHelm
 from talkdown.flight.session import LocalSession, Session
 from talkdown.flight.settings import Settings
-from talkdown.flight.warm_up import warm_all
-from talkdown.frames import Pose
 from talkdown.guard import Envelope, Guard
 from talkdown.inference.bundle import Bundle
-from talkdown_ros.graph import default_to_loopback, graph, private_namespace
-from talkdown_ros.runner import Runner
-from talkdown_sim.simulation import Camera, Simulation
+from talkdown_sim.simulation import Camera
 
 _SOURCED = "TALKDOWN_ROS_SOURCED"
 
 
 @contextmanager
-def open_local_session(
-    settings: Settings,
-    camera: Camera | None,
-    start: Pose | None,
-    bundle: Bundle,
-    envelope: Envelope,
-    streets: StreetGuide | None,
+def open_autopilot_session(
+    url: str, camera: Camera | None, bundle: Bundle, envelope: Envelope, streets: StreetGuide | None
 ) -> Iterator[LocalSession]:
+    from talkdown.capture.local import LocalCamera
+    from talkdown.flight.aerial import AerialGuide, look_through
+    from talkdown.flight.warm_up import warm_all
+
     with ExitStack() as resources:
-        if start:
-            yield Simulation(
-                None, start, bundle, camera=camera, streets=streets, envelope=envelope, speed=settings.speed
-            )
-            return
-        assert settings.autopilot
         warm_all(bundle)
         guide = AerialGuide(bundle, look_through(camera.capture, bundle), envelope) if camera else NoCamera()
-        helm = LocalHelm(Guard(resources.enter_context(closing(Link.open(settings.autopilot))), envelope))
+        helm = LocalHelm(Guard(resources.enter_context(closing(Link.open(url))), envelope))
         if isinstance(camera, LocalCamera):
             camera.state = lambda: helm.state
         helm.connect()
@@ -57,6 +44,9 @@ def open_local_session(
 
 @contextmanager
 def open_ros_session(settings: Settings, bundle: Bundle) -> Iterator[Session]:
+    from talkdown_ros.graph import default_to_loopback, graph, private_namespace
+    from talkdown_ros.runner import Runner
+
     namespace = private_namespace()
     default_to_loopback()
     with closing(Runner(graph(settings, namespace))) as runner:
@@ -75,6 +65,7 @@ def require_ros(what: str = "--ros") -> None:
         return
     script = Path(sys.prefix, "talkdown-env.sh")
     if not script.is_file() or _SOURCED in os.environ:
-        raise InputError(f"{what} needs ROS 2 and Talkdown's messages: run 'make setup' in a checkout (docs/ros.md)")
+        remedy = "In a clone of Talkdown, 'make setup' installs both, or builds on a ROS 2 install that is sourced"
+        raise InputError(f"{what} needs ROS 2 and Talkdown's messages. {remedy} (docs/install.md)")
     command = ["bash", "-c", 'source "$0" >&2 && exec "$@"', str(script), sys.executable, *sys.orig_argv[1:]]
     os.execvpe("bash", command, os.environ | {_SOURCED: "1"})
