@@ -122,10 +122,10 @@ def test_a_rectified_topic_is_not_undistorted_twice(optics):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("just words", "has no fields"),
+        ("just words", "not a ROS camera YAML"),
         ("image_width: [", "not YAML"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "not YAML"),
-        ("#" * 70_000, "over 64 kB"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not UTF-8"),
+        ("#" * 200_000, "larger than"),
         (calibration_text().replace("image_height", "height"), "image_height"),
         (calibration_text().replace("330.0", "nan"), "finite"),
         (calibration_text(matrix=np.zeros(9)), "not calibrated"),

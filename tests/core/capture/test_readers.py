@@ -14,7 +14,7 @@ import pytest
 from filming import calibration_text, film, write_video
 from flying import START, fly, miss_m, write_scene
 
-from talkdown.capture import local, reader
+from talkdown.capture import gstreamer, local, reader
 from talkdown.capture.gstreamer import PipelineReader
 from talkdown.capture.local import LocalCamera, open_camera
 from talkdown.capture.optics import Optics
@@ -58,14 +58,39 @@ def test_a_pipeline_gives_rgb_at_any_size(tail):
     np.testing.assert_allclose(frame.image, np.full((121, 161, 3), (200, 120, 30)), atol=6)
 
 
+def numbered_frames(folder, count):
+    for index in range(count):
+        (folder / f"{index}.raw").write_bytes(bytes([index]) * 4 * 64)
+    return f"multifilesrc location={folder}/%d.raw ! rawvideoparse width=8 height=8 format=rgbx framerate=15/1"
+
+
 @needs_gstreamer
-def test_frames_that_nobody_asked_for_are_dropped_and_closing_ends_the_pipeline(tmp_path):
-    for index in range(6):
-        (tmp_path / f"{index}.raw").write_bytes(bytes([index * 40]) * 4 * 64)
-    source = f"multifilesrc location={tmp_path}/%d.raw ! rawvideoparse width=8 height=8 format=bgrx framerate=10/1"
-    with closing(PipelineReader(source)) as ending:
+def test_frames_do_not_wait_behind_a_slow_conversion(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        gstreamer, "_TAIL", gstreamer._TAIL.replace("! fdsink", "! identity sleep-time=300000 ! fdsink")
+    )
+    taken = []
+    monkeypatch.setattr(gstreamer, "Shot", lambda _, decode: taken.append(decode().max()))
+    with closing(PipelineReader(numbered_frames(tmp_path, 15))) as source:
+        until(lambda: source.fault)
+    assert taken[0] == 0 and len(taken) <= 7
+
+
+@needs_gstreamer
+@pytest.mark.parametrize("mute", ["valve drop=true", "identity drop-probability=1"])
+def test_a_silent_pipeline_is_named_and_started_again(monkeypatch, mute):
+    monkeypatch.setattr(gstreamer, "_SILENCE_S", 1)
+    with closing(PipelineReader(f"{ORANGE} ! {mute}")) as source:
+        first = until(lambda: source._process)
+        assert "gave no frame" in until(lambda: source.fault)
+        until(lambda: source._process is not first)
+        assert first.poll() is not None
+
+
+@needs_gstreamer
+def test_a_pipeline_may_end_and_closing_ends_it(tmp_path):
+    with closing(PipelineReader(numbered_frames(tmp_path, 3))) as ending:
         until(lambda: ending.fault)
-        assert ending._shot.decode().max() == 200
         with pytest.raises(FlightFault, match="has ended"):
             ending.newest(0)
     with closing(PipelineReader(f"gst:{ORANGE}")) as endless:

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from talkdown.arrays import Array, Image
 from talkdown.camera import Intrinsics
 from talkdown.errors import FlightFault, InputError
+from talkdown.inputs import explain, read_yaml
 
 LONGEST_SIDE_PX = 1600
 """A larger image is first shrunk by a whole factor. The detector would do so anyway, and the rest costs less."""
-_MAX_FILE_BYTES = 1 << 16
 _FISHEYE = ("equidistant", "fisheye")
 _COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), **dict.fromkeys(_FISHEYE, (4,))}
 
@@ -73,24 +72,13 @@ class Calibration:
     def load(cls, path: Path, rectified: bool = False) -> "Calibration":
         """Reads a ROS camera YAML file. Raises InputError."""
         try:
-            with path.open("rb") as file:
-                text = file.read(_MAX_FILE_BYTES + 1)
-            if len(text) > _MAX_FILE_BYTES:
-                raise ValueError(f"is over {_MAX_FILE_BYTES >> 10} kB, so it is not a ROS camera YAML file")
-            text = text.removeprefix(b"%YAML:1.0")  # How OpenCV begins a file, against the standard.
-            fields = _CameraFile.model_validate(yaml.load(text, yaml.BaseLoader))  # All text; pydantic reads numbers.
+            fields = _CameraFile.model_validate(read_yaml(path))
             if rectified:
                 return cls.rectified(fields.image_width, fields.image_height, fields.projection_matrix.data)
             matrix, distortion = fields.camera_matrix.data, fields.distortion_coefficients.data
             return cls.of(fields.image_width, fields.image_height, matrix, fields.distortion_model, distortion)
-        except OSError as error:
-            raise InputError(f"cannot read the calibration {path}: {error.strerror}") from error
-        except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"the calibration {path} is not YAML: {' '.join(str(error).split())[:200]}") from error
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{first['loc'][0]}: {first['msg'].lower()}" if first["loc"] else "it has no fields"
-            raise InputError(f"the calibration {path} is not a ROS camera YAML file ({cause})") from error
+            raise InputError(f"the calibration {path} is not a ROS camera YAML file ({explain(error)})") from error
         except ValueError as error:
             raise InputError(f"the calibration {path} {error}") from error
 

@@ -9,6 +9,7 @@ import re
 import shlex
 import shutil
 import socket
+import struct
 import subprocess
 import threading
 import time
@@ -25,17 +26,20 @@ from talkdown.capture.source import PIPELINE_PREFIX
 from talkdown.errors import FlightFault, InputError
 
 _PROGRAM = "gst-launch-1.0"
-# A source that is not live is paced by the clock. With a queue here, about one start in 80 hung in GStreamer.
+# The sink paces a source that is not live. When frames reach it late, it has the decoder and the converter skip some
+# (qos), so that none waits. A leaky queue would do so too, but with one about one start in 80 hung in GStreamer.
 # BGRx never has padded rows, and a Jetson's converter gives it in hardware.
 _TAIL = (
-    "! identity sync=true ! videorate drop-only=true max-rate=15 "
-    "! videoconvert ! video/x-raw,format=BGRx ! fdsink name=talkdown sync=false"
+    "! videorate drop-only=true max-rate=15 ! videoconvert ! video/x-raw,format=BGRx "
+    "! fdsink name=talkdown sync=true qos=true processing-deadline=0"
 )
 _APPSINK = re.compile(r"!\s*appsink\b[^!]*$")
 _SIZE = re.compile(r":talkdown\.GstPad:sink: caps = (?=.*\bwidth=\(int\)(\d+))(?=.*\bheight=\(int\)(\d+))")
 _MISTAKE = "erroneous pipeline: "
 _FAULT = re.compile(rf"(?:ERROR: (?:from element \S*/)?|WARNING: (?={_MISTAKE}))(.*)")
 _STOP_S = 2.0
+_SILENCE_S = 15
+"""A pipeline that gives no frame for this long is started again. A stream may need 10 s for its first key frame."""
 
 
 class PipelineReader(LiveReader):
@@ -80,16 +84,22 @@ class PipelineReader(LiveReader):
                 )
             size: Future[tuple[int, int] | None] = Future()
             reason = listener.submit(_listen, process, size)
-            if width_height := size.result():
-                self._take_frames(ours, *width_height)
+            try:
+                self._take_frames(ours, size)
+            except BlockingIOError:
+                process.kill()
+                raise FlightFault(f"The GStreamer pipeline gave no frame for {_SILENCE_S} s.") from None
             if (cause := reason.result()) and not self._closed.is_set():
                 if cause.startswith(_MISTAKE):
                     raise InputError(f"GStreamer cannot build the pipeline: {cause.removeprefix(_MISTAKE)}")
                 raise FlightFault(f"The GStreamer pipeline failed: {cause}")
 
-    def _take_frames(self, stream: socket.socket, width: int, height: int) -> None:
-        while stream.recv(1, socket.MSG_PEEK):
-            arrived_s, pixels = time.monotonic(), np.empty((height, width, 4), np.uint8)
+    def _take_frames(self, stream: socket.socket, size: "Future[tuple[int, int] | None]") -> None:
+        """Raises BlockingIOError after a long silence."""
+        # Python's own timeout would undo MSG_WAITALL.
+        stream.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", _SILENCE_S, 0))
+        while stream.recv(1, socket.MSG_PEEK) and (width_height := size.result()):
+            arrived_s, pixels = time.monotonic(), np.empty((*width_height[::-1], 4), np.uint8)
             unread = pixels.data.cast("B")
             while len(unread):
                 # One call for a whole frame, or a busy interpreter would hold up every piece of it.
