@@ -48,7 +48,7 @@ def test_places_get_their_outlines_with_latitude_first(folder):
         ("graph/nodes.txt", "new,0,nan,-74", "expected id,yaw,lat,lon"),
         ("graph/nodes.txt", "new,40,-74", "expected id,yaw,lat,lon"),
         ("graph/links.txt", "0_0,90,nowhere", "no node 'nowhere'"),
-        ("routes.jsonl", "{", "line 3: Invalid JSON"),
+        ("routes.jsonl", "{", "line 3: not one JSON record"),
         ("routes.jsonl", {"route_panoids": []}, "line 3: route_panoids"),
         ("routes.jsonl", {"route_panoids": ["nowhere"]}, "no node 'nowhere'"),
         ("routes.jsonl", {"id": ROUTES[0].id}, "used twice"),
@@ -62,15 +62,6 @@ def test_a_bad_line_is_named(folder, name, line, cause):
         file.write(line)
     with pytest.raises(InputError, match=cause):
         read_routes(folder / "routes.jsonl", read_touchdown(folder))
-
-
-def test_a_cut_or_swollen_archive_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(touchdown, "MAX_FILE_MB", 1)
-    path = tmp_path / "routes.jsonl.gz"
-    for content, cause in (gzip.compress(b" " * 999)[:-9], "whole gzip"), (gzip.compress(b" " * 2**21), "larger"):
-        path.write_bytes(content)
-        with pytest.raises(InputError, match=cause):
-            read_routes(path, GRAPH)
 
 
 def test_another_folder_is_refused(tmp_path):

@@ -12,11 +12,11 @@ import shapely
 
 from talkdown.errors import InputError
 from talkdown.frames import LocalFrame, bearing_deg
+from talkdown.limits import MAX_FILE_MB
 from talkdown.streets.gazetteer import NAME_KEYS
 from talkdown.streets.graph import Link, Place, StreetGraph
 from talkdown.streets.kinds import KIND_KEYS
 
-MAX_FILE_MB = 200
 MAX_STREET_KM = 5000
 STEP_M = 10.0
 """The longest link, as in the graph that the planner learnt on. A route can end only at a node."""

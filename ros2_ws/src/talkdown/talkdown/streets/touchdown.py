@@ -1,9 +1,7 @@
 """Reading a Touchdown folder, and the route files of Touchdown and map2seq. Any file may be gzipped."""
 
 import csv
-import gzip
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
@@ -12,17 +10,14 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from talkdown.errors import InputError
+from talkdown.inputs import Latitude, Longitude, explain, in_any_case, read_json, read_json_lines, read_text
 from talkdown.streets.graph import Link, Place, StreetGraph
 
-MAX_FILE_MB = 200
-"""Unpacked."""
 MAX_INSTRUCTION_CHARS = 5000
 
 Record = TypeVar("Record")
-_Latitude = Annotated[float, Field(ge=-90, le=90)]
-_Longitude = Annotated[float, Field(ge=-180, le=180)]
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
-_LonLat = tuple[_Longitude, _Latitude]
+_LonLat = tuple[Longitude, Latitude]
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ def read_touchdown(folder: Path, *, places: bool = True) -> StreetGraph:
         raise InputError(f"{folder} is not a Touchdown folder: it needs graph/nodes.txt and graph/links.txt")
     index: dict[str, int] = {}
     lat_lon = []
-    for where, (name, _, lat, lon) in _rows(nodes_file, tuple[str, float, _Latitude, _Longitude], "id,yaw,lat,lon"):
+    for where, (name, _, lat, lon) in _rows(nodes_file, tuple[str, float, Latitude, Longitude], "id,yaw,lat,lon"):
         if name in index:
             raise InputError(f"{nodes_file}, line {where}: node {name!r} is listed twice")
         index[name] = len(index)
@@ -84,7 +79,7 @@ def read_touchdown(folder: Path, *, places: bool = True) -> StreetGraph:
 def read_routes(path: Path, graph: StreetGraph) -> list[Route]:
     """One `{id, navigation_text, route_panoids, start_heading}` a line."""
     routes: dict[int | str, Route] = {}
-    for number, line in read_json_lines(path, _RouteLine.model_validate_json):
+    for number, line in read_json_lines(path, _RouteLine.model_validate):
         try:
             nodes = tuple(graph.index[name] for name in line.route_panoids)
         except KeyError as error:
@@ -97,19 +92,10 @@ def read_routes(path: Path, graph: StreetGraph) -> list[Route]:
     return list(routes.values())
 
 
-def read_json_lines(path: Path, parse: Callable[[str], Record]) -> Iterator[tuple[int, Record]]:
-    """Each record, after its line number."""
-    for number, line in enumerate(_read_text(path).split("\n"), 1):
-        if line.strip():
-            try:
-                yield number, parse(line)
-            except ValidationError as error:
-                raise InputError(f"{path}, line {number}: {_explain(error)}") from error
-
-
 def find(path: Path) -> Path | None:
     """The file, or else its gzipped form."""
-    return next((found for found in (path, path.with_name(f"{path.name}.gz")) if found.is_file()), None)
+    path = in_any_case(path.parent) / path.name
+    return next(filter(Path.is_file, map(in_any_case, (path, path.with_name(f"{path.name}.gz")))), None)
 
 
 def _read_places(folder: Path) -> list[Place]:
@@ -130,38 +116,17 @@ def _read_features(path: Path, form: type[_Features[Record]]) -> list[_Feature[R
     if not (found := find(path)):
         return []
     try:
-        return form.model_validate_json(_read_text(found)).features
+        return form.model_validate(read_json(found)).features
     except ValidationError as error:
-        raise InputError(f"{found}: {_explain(error)}") from error
+        raise InputError(f"{found}: {explain(error)}") from error
 
 
 def _rows(path: Path, form: Any, columns: str) -> Iterator[tuple[int, Any]]:
     check = TypeAdapter(form).validate_python
-    rows = csv.reader(_read_text(path).splitlines())
+    rows = csv.reader(read_text(path).splitlines())
     try:
         for row in rows:
             if any(cells := [cell.strip() for cell in row]):
                 yield rows.line_num, check(cells)
     except (ValidationError, csv.Error) as error:
         raise InputError(f"{path}, line {rows.line_num}: expected {columns}, with angles in degrees") from error
-
-
-def _read_text(path: Path) -> str:
-    limit = MAX_FILE_MB * 10**6
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
-            content = stream.read(limit + 1)
-        if len(content) > limit:
-            raise InputError(f"{path} is larger than {MAX_FILE_MB} MB")
-        return content.decode("utf-8-sig")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a whole gzip file") from error
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text") from error
-
-
-def _explain(error: ValidationError) -> str:
-    first = error.errors()[0]
-    return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
