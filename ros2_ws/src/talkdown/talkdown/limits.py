@@ -6,6 +6,8 @@ MAX_HEIGHT_M = 120.0
 MAX_MOVES = 9
 """Moves in one search for a landmark, those after an answer included."""
 MAX_TEXT_CHARS = 1000
+MAX_TURNS_PER_S = 20
+"""Of those given while another is still running. A stop is always taken."""
 
 MAX_FILE_MB = 200
 """Of missions, labels, episodes, routes and street maps. Text counts once it is unzipped."""
