@@ -1,27 +1,39 @@
 """AVDN's annotation files: one episode for each round of a dialog."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import shapely
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from talkdown.arrays import Array
 from talkdown.errors import InputError
+from talkdown.inputs import Latitude, Longitude, explain, in_any_case, read_json
 from talkdown_sim.andh import views
-from talkdown_sim.andh.maps import Map, open_map
+from talkdown_sim.andh.maps import Map, check_map
 from talkdown_sim.andh.motion import MAX_FULL_MOVES, MAX_MOVES, Flight
-from talkdown_training.records import Latitude, Longitude, explain, read_text
 
 _Point = tuple[Latitude, Longitude]
 _View = tuple[_Point, _Point, _Point, _Point]
 _POINTS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
-_cached_map = lru_cache(maxsize=24)(Map)
-"""A step of training flies over several maps at once. Each takes about 35 MB."""
+_MARKER = re.compile(r"\[(ins|que|sep)\]", re.IGNORECASE)
+_Dialog = Annotated[str, AfterValidator(lambda text: _MARKER.sub(lambda marker: marker[0].upper(), text))]
+_MOST_STRETCH = 10
 
 
 class Episode(BaseModel):
@@ -31,8 +43,8 @@ class Episode(BaseModel):
 
     map_name: str
     route_index: str
-    instructions: str
-    pre_dialogs: tuple[str, ...] = ()
+    instructions: _Dialog
+    pre_dialogs: tuple[_Dialog, ...] = ()
     gps_botm_left: _Point
     gps_top_right: _Point
     lat_ratio: float = Field(gt=0)
@@ -50,6 +62,12 @@ class Episode(BaseModel):
         if not shapely.is_valid(shapely.polygons([path[0], path[-1]])).all():
             raise ValueError("the first and last views must be four corners in order round a square")
         return path
+
+    @model_validator(mode="after")
+    def _check_pixels(self) -> "Episode":
+        if not 1 / _MOST_STRETCH <= self.lng_ratio / self.lat_ratio <= _MOST_STRETCH:
+            raise ValueError(f"lat_ratio and lng_ratio differ by more than {_MOST_STRETCH} times")
+        return self
 
     @property
     def id(self) -> str:
@@ -85,18 +103,25 @@ class Episode(BaseModel):
 
     def open_map(self, folder: Path) -> Map:
         north, west = self.gps_top_right[0], self.gps_botm_left[1]
-        return _cached_map(folder / self.map_file, north, west, self.lat_ratio, self.lng_ratio)
+        return _open_map(folder / self.map_file, north, west, self.lat_ratio, self.lng_ratio)
 
     def begin(self) -> Flight:
         moves = MAX_FULL_MOVES if self.whole_dialog else MAX_MOVES
         return Flight(self.start_view, self.angle, np.array(self.gps_botm_left), np.array(self.gps_top_right), moves)
 
 
-def check_maps(episodes: Iterable[Episode], folder: Path) -> None:
-    """Raises InputError if one is missing or is no image."""
-    for name in dict.fromkeys(episode.map_file for episode in episodes):
-        with open_map(folder / name):
-            pass
+@lru_cache(maxsize=24)
+def _open_map(path: Path, north: float, west: float, lat_ratio: float, lng_ratio: float) -> Map:
+    """A step of training flies over several maps at once. A compressed one takes about 35 MB."""
+    return Map(in_any_case(path), north, west, lat_ratio, lng_ratio)
+
+
+def check_maps(episodes: Iterable[Episode], folder: Path) -> list[Path]:
+    """Their files. Raises InputError unless each can be read."""
+    paths = [in_any_case(folder / name) for name in dict.fromkeys(episode.map_file for episode in episodes)]
+    for path in paths:
+        check_map(path)
+    return paths
 
 
 def split_path(folder: Path, split: str) -> Path:
@@ -109,7 +134,7 @@ def maps_folder(folder: Path) -> Path:
 
 def read_episodes(path: Path | str) -> list[Episode]:
     try:
-        episodes = TypeAdapter(list[Episode]).validate_json(read_text(Path(path)))
+        episodes = TypeAdapter(list[Episode]).validate_python(read_json(Path(path)))
     except ValidationError as error:
         place = error.errors()[0]["loc"]
         where = f", record {int(place[0]) + 1}" if place else " is not a JSON list of AVDN records"
