@@ -59,6 +59,7 @@ def evaluate(monkeypatch, capsys, tmp_path):
 
     def run(records, *options):
         (tmp_path / "data.json").write_text(json.dumps(records), "utf-8-sig")
+        (tmp_path / "r").unlink(missing_ok=True)
         status, out, err = talkdown("eval", "andh", tmp_path / "data.json", "--out", tmp_path / "r", "--json", *options)
         return (status, err) if status else (json.loads(out), read_lines(tmp_path / "r"))
 
@@ -128,11 +129,11 @@ def test_andh_full_without_goals_is_flown_and_not_scored(evaluate):
     assert (metrics["episodes"], metrics["scored"]) == (1, 0)
 
 
-def test_a_submission_has_the_reference_form_and_replaces_only_its_own_kind(evaluate, monkeypatch, tmp_path):
+def test_a_submission_has_the_reference_form_and_replaces_a_file_only_if_asked(evaluate, monkeypatch, tmp_path):
     monkeypatch.setattr(andh, "Navigator", DeadReckoner)
     path, records = tmp_path / "output_test_result.npy", [record("40 m at 90", angle=30)]
-    for _ in range(2):
-        _, (line,) = evaluate(records, "--submission", path)
+    path.write_text("mine")
+    _, (line,) = evaluate(records, "--submission", path, "--overwrite")
     ((name, flight),) = np.load(path, allow_pickle=True).item().items()
     assert name == flight["instr_id"] == "7__1_2"
     assert flight["path_corners"] == list(zip(line["path_corners"], [30, 120], strict=True))
@@ -142,6 +143,15 @@ def test_a_submission_has_the_reference_form_and_replaces_only_its_own_kind(eval
     assert evaluate(records, "--submission", path)[0] == 2
     assert evaluate(records, "--submission", tmp_path / "r")[0] == 2
     assert np.load(path).tolist() == [0, 1, 2]
+
+
+def test_a_file_in_another_letter_case_flies_alike(evaluate, tmp_path):
+    PIL.Image.new("RGB", (400, 800), "blue").save(tmp_path / "7.TIF")
+    clean = record("the blue roof", (30, 20))
+    shouted = {key.upper(): value for key, value in clean.items()} | {"INSTRUCTIONS": clean["instructions"].lower()}
+    assert evaluate([shouted], "--scenes", tmp_path) == evaluate([clean], "--scenes", tmp_path)
+    (tmp_path / "data.json").write_text(json.dumps([shouted]))
+    assert read_episodes(tmp_path / "data.json")[0].instruction == "the blue roof"
 
 
 def test_held_out_maps(evaluate):
@@ -164,6 +174,7 @@ def test_an_episode_gives_its_words_and_goal(tmp_path):
         ([], [], "no episodes"),
         ([record("a"), record("b") | {"angle": float("nan")}], [], "record 2: angle"),
         ([record("a", gt_path_corners=[[[1, 1]] * 4])], [], "record 1: gt_path_corners"),
+        ([record("a", lng_ratio=1e-12)], [], "record 1: lat_ratio and lng_ratio differ"),
         ([record("a")], ["--scenes", "."], "no such map: 7.tif"),
         (rounds(("a", (0, 0), (0, 50)), last=2), ["--full"], "episode 7__3_1 lacks round 2"),
         ([record("a")] * 2, ["--submission", "s.npy"], "repeats an episode's id"),

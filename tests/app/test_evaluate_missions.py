@@ -68,9 +68,14 @@ def test_missions_are_flown_and_scored(talkdown, arguments, tmp_path):
     }
 
 
-def test_without_answers_the_drone_guesses_and_a_rerun_replaces_the_results(talkdown, arguments, tmp_path):
+def test_without_answers_the_drone_guesses_and_a_rerun_replaces_the_results_only_if_asked(
+    talkdown, arguments, tmp_path
+):
     talkdown(*arguments(MISSIONS[:1], "new/results.jsonl"))
-    status, out, _ = talkdown(*arguments(MISSIONS[1:2], "new/results.jsonl"), "--no-answers")
+    again = [*arguments(MISSIONS[1:2], "new/results.jsonl"), "--no-answers"]
+    assert talkdown(*again)[0] == 2
+    assert read_lines(tmp_path / "new/results.jsonl")[0]["id"] == "blue"
+    status, out, _ = talkdown(*again, "--overwrite")
     (line,) = read_lines(tmp_path / "new/results.jsonl")
     assert (status, line["questions"], line["success"], line["wrong_arrival"]) == (0, [], False, True)
     assert line["distance_m"] == pytest.approx(35, abs=2)
@@ -114,13 +119,14 @@ def test_bad_input_is_found_before_anything_flies(talkdown, arguments, tmp_path,
     assert not (tmp_path / "results.jsonl").exists()
 
 
-@pytest.mark.parametrize("out", ["missions.jsonl", "link.jsonl", "notes.jsonl", "notes.jsonl/below", "."])
-def test_other_files_are_never_overwritten(talkdown, arguments, tmp_path, out):
+@pytest.mark.parametrize("out", ["missions.jsonl", "link.jsonl", "scene", "notes.jsonl/below", "."])
+def test_inputs_and_folders_are_never_overwritten(talkdown, arguments, tmp_path, out):
     args = arguments(MISSIONS[:1], out)
     (tmp_path / "link.jsonl").symlink_to(tmp_path / "missions.jsonl")
+    (tmp_path / "scene").symlink_to(next(tmp_path.glob("*.tif")))
     (tmp_path / "notes.jsonl").write_text('{"id": "mine", "outcome": "arrived"}\n')
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert talkdown(*args)[0] == 2
+    assert talkdown(*args, "--overwrite")[0] == 2
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -130,7 +136,7 @@ def test_an_interrupted_run_keeps_the_earlier_results(talkdown, arguments, tmp_p
 
     talkdown(*arguments(MISSIONS[2:3]))
     monkeypatch.setattr(flights, "Simulation", interrupt)
-    assert talkdown(*arguments(MISSIONS))[0] == 1
+    assert talkdown(*arguments(MISSIONS), "--overwrite")[0] == 1
     assert [line["id"] for line in read_lines(tmp_path / "results.jsonl")] == ["none"]
 
 

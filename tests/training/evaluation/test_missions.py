@@ -30,6 +30,12 @@ def test_a_file_as_users_save_it_reads_like_a_clean_one(tmp_path):
     assert read_missions(tmp_path / "m") == [Mission(**MISSION), Mission(**MISSION | {"id": "b"})]
 
 
+def test_letter_case_does_not_matter(tmp_path):
+    mission = MISSION | {"say": "THE ROOF", "id": "A", "scene": "S.TIF", "kind": "far", "answer": "YES"}
+    (tmp_path / "m").write_text(json.dumps(mission).upper())
+    assert read_missions(tmp_path / "m") == [Mission(**mission)]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -38,10 +44,11 @@ def test_a_file_as_users_save_it_reads_like_a_clean_one(tmp_path):
         ({"say": "x" * 1001}, "say: "),
         ({"start": START | {"height_m": 500}}, "start.height_m"),
         ({"start": START | {"heading_deg": float("nan")}}, "start.heading_deg"),
+        ({"start": START | {"lat": 140.9, "lon": 37.4}}, "look swapped"),
         ({"goal": {"type": "Point", "coordinates": [1, 2]}}, "goal: "),
-        ({"goal": {"type": "Polygon", "coordinates": [[[1, 2]]]}}, "goal.Polygon.coordinates"),
+        ({"goal": {"type": "Polygon", "coordinates": [[[1, 2]]]}}, "goal: it is not GeoJSON"),
         ({"goal": {"type": "Polygon", "coordinates": [ring(0, 5)[:, ::-1].tolist()]}}, "[lon, lat]"),
-        (None, "Invalid JSON"),
+        (None, "not one JSON record"),
     ],
 )
 def test_errors_name_the_line(tmp_path, change, cause):

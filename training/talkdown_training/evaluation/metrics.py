@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from tabulate import tabulate
+
 from talkdown.flight.result import Outcome
 from talkdown_training.evaluation.results import Result
 
@@ -37,15 +39,12 @@ def failures(results: Iterable[Result]) -> list[Result]:
     return [result for result in results if result["outcome"] == Outcome.FAILED]
 
 
-def table(rows: Iterable[tuple[str, Mapping[str, Any]]]) -> str:
+def table(rows: Iterable[tuple[str, Mapping[str, Any]]], decimals: int = 1) -> str:
     """Named rows of figures, as aligned text."""
-    lines = []
-    for name, figures in rows:
-        numbers = {key: value for key, value in figures.items() if not isinstance(value, dict)}
-        lines.append([name, *map(_cell, numbers.values())])
-    lines.insert(0, ["", *numbers])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines)
+    lines = [
+        {"": name} | {key: value for key, value in row.items() if not isinstance(value, dict)} for name, row in rows
+    ]
+    return tabulate(lines, "keys", "plain", floatfmt=f".{decimals}f", missingval="-")
 
 
 def _mission_figures(results: Sequence[Result]) -> Figures:
@@ -63,7 +62,3 @@ def _mission_figures(results: Sequence[Result]) -> Figures:
 def mean_of(values: Iterable[float | None], scale: float = 1) -> float | None:
     known = [value for value in values if value is not None]
     return round(scale * fmean(known), 2) if known else None
-
-
-def _cell(value: float | None) -> str:
-    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-import numpy as np
 import shapely
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from shapely.geometry import shape
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from talkdown import limits
+from talkdown.coordinates import swap_hint
 from talkdown.errors import InputError
 from talkdown.flight.result import Outcome
 from talkdown.frames import LocalFrame, Pose
-from talkdown_training.records import Latitude, Longitude, explain, read_text
+from talkdown.geojson import read_features, to_en
+from talkdown.inputs import read_json_lines
 
 SUCCESS_WITHIN_M = 5.0
 _MAX_GOAL_DISTANCE_M = 50_000.0
@@ -25,13 +25,14 @@ def _has_words(text: str) -> str:
     return text
 
 
-def _without_altitude(position: Any) -> Any:
-    return position[:2] if isinstance(position, list) else position
+def _outline(geometry: Any) -> shapely.Geometry:
+    outline = shapely.union_all([shapely.make_valid(feature.shape) for feature in read_features(geometry)])
+    if not outline.area:
+        raise ValueError("it must be a Polygon or a MultiPolygon that has an area")
+    return outline
 
 
 _Text = Annotated[str, Field(max_length=limits.MAX_TEXT_CHARS)]
-_Position = Annotated[tuple[Longitude, Latitude], BeforeValidator(_without_altitude)]
-_Rings = Annotated[list[Annotated[list[_Position], Field(min_length=3)]], Field(min_length=1)]
 
 
 class _Record(BaseModel):
@@ -39,41 +40,31 @@ class _Record(BaseModel):
 
 
 class Start(_Record):
-    lat: Latitude
-    lon: Longitude
+    lat: float
+    lon: float
     heading_deg: float
     height_m: float = Field(ge=limits.MIN_HEIGHT_M, le=limits.MAX_HEIGHT_M)
+
+    @model_validator(mode="after")
+    def _check_place(self) -> "Start":
+        if abs(self.lat) > 90 or abs(self.lon) > 180:
+            raise ValueError(f"it is not a place on Earth{swap_hint(self.lat, self.lon)}")
+        return self
 
     @property
     def pose(self) -> Pose:
         return Pose(self.lat, self.lon, self.height_m, self.heading_deg % 360)
 
 
-class Polygon(_Record):
-    type: Literal["Polygon"]
-    coordinates: _Rings
-
-
-class MultiPolygon(_Record):
-    type: Literal["MultiPolygon"]
-    coordinates: list[_Rings] = Field(min_length=1)
-
-
 class Mission(_Record):
     id: str | int
-    scene: Annotated[str, AfterValidator(_has_words)]
-    kind: str | None = None
+    scene: Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(_has_words)]
+    kind: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] | None = None
     start: Start
     say: Annotated[_Text, AfterValidator(_has_words)]
     answer: _Text | None = None
-    goal: Annotated[Polygon | MultiPolygon, Field(discriminator="type")] | None = None
-    """Null where no such landmark exists. Left out, the mission is flown but not scored."""
-
-    @model_validator(mode="after")
-    def _check_goal(self) -> "Mission":
-        if (self.distance_m(self.start.lat, self.start.lon) or 0) > _MAX_GOAL_DISTANCE_M:
-            raise ValueError("the goal is nowhere near the start: its points must be [lon, lat]")
-        return self
+    goal: Annotated[Any, AfterValidator(_outline)] | None = None
+    """Read from GeoJSON. Null where there is no such landmark. Left out, the mission is flown but not scored."""
 
     @property
     def scored(self) -> bool:
@@ -81,11 +72,7 @@ class Mission(_Record):
 
     def distance_m(self, lat: float, lon: float) -> float | None:
         """From a place to the goal; 0 within it."""
-        if self.goal is None:
-            return None
-        here = LocalFrame(lat, lon)
-        goal = shapely.transform(shape(self.goal.model_dump()), lambda lon_lat: here.to_en(*np.fliplr(lon_lat).T))
-        return goal.distance(shapely.Point(0, 0))
+        return None if self.goal is None else to_en(self.goal, LocalFrame(lat, lon)).distance(shapely.Point(0, 0))
 
     def score(self, outcome: Outcome, lat: float, lon: float, moves: int) -> dict[str, Any]:
         """`success`, `wrong_arrival` and `distance_m`, each None where it has no meaning."""
@@ -101,21 +88,23 @@ class Mission(_Record):
 
 def read_missions(path: Path | str, check: Callable[[Mission], None] | None = None) -> list[Mission]:
     """Errors name the line, those that `check` raises as InputError included."""
+
+    def parse(fields: Any) -> Mission:
+        mission = Mission.model_validate(fields)
+        if check:
+            check(mission)
+        # After `check`, which knows if it is the start that is wrong.
+        if (mission.distance_m(mission.start.lat, mission.start.lon) or 0) > _MAX_GOAL_DISTANCE_M:
+            raise InputError(
+                "the goal is far from the start: latitude and longitude may be swapped, for GeoJSON has [lon, lat]"
+            )
+        return mission
+
     missions: list[Mission] = []
     lines_of_ids: dict[str | int, int] = {}
-    # Not `splitlines`, which also splits at characters that a JSON string may hold.
-    for number, line in enumerate(read_text(Path(path)).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            mission = Mission.model_validate_json(line)
-            if lines_of_ids.setdefault(mission.id, number) != number:
-                raise InputError(f"the id {mission.id!r} is also on line {lines_of_ids[mission.id]}")
-            if check:
-                check(mission)
-        except (ValidationError, InputError) as error:
-            cause = explain(error) if isinstance(error, ValidationError) else str(error)
-            raise InputError(f"{path}, line {number}: {cause.replace('at line 1 column', 'at column')}") from error
+    for number, mission in read_json_lines(Path(path), parse):
+        if (first := lines_of_ids.setdefault(mission.id, number)) != number:
+            raise InputError(f"{path}, line {number}: the id {mission.id!r} is also on line {first}")
         missions.append(mission)
     if not missions:
         raise InputError(f"{path} holds no missions")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from talkdown.outputs import claim, replacing
+from talkdown.outputs import replacing
 
 Result = dict[str, Any]
 
@@ -13,16 +13,6 @@ FORMAT_VERSION = 1
 _MARK = "talkdown_results"
 
 
-def claim_results(path: Path, source: Path) -> None:
-    claim(path, [source], _holds_results)
-
-
 def write_results(path: Path, results: Iterable[Result]) -> None:
     with replacing(path) as draft:
         draft.write_text("".join(json.dumps({_MARK: FORMAT_VERSION} | result) + "\n" for result in results))
-
-
-def _holds_results(path: Path) -> bool:
-    start = f'{{"{_MARK}":'.encode()
-    with path.open("rb") as lines:
-        return all(line.startswith(start) for line in lines)

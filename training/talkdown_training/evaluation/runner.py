@@ -1,11 +1,14 @@
 """Running cases, in one process or several."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,6 +43,14 @@ def run_cases(
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
     cv2.setNumThreads(1)
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_exit_with, args=(parent.sentinel,), daemon=True).start()
+
+
+def _exit_with(parent_sentinel: int) -> None:
+    """The workers of a parent that was killed would wait for work for ever."""
+    wait([parent_sentinel])
+    os._exit(1)
 
 
 def _run_in_worker(run: Callable[[Case, Bundle], Result], bundle: Path | None, case: Case) -> Result:

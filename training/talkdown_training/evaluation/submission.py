@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from talkdown.outputs import claim, replacing
+from talkdown.outputs import replacing
 from talkdown_training.evaluation.results import Result
-
-_MARK = "talkdown_submission"
-_FORMAT_VERSION = 1
 
 
 class _ObjectArray:
@@ -24,15 +21,10 @@ class _ObjectArray:
         return np.array, (self._held,)
 
 
-def claim_submission(path: Path, source: Path) -> None:
-    claim(path, [source], _is_submission)
-
-
 def write_submission(path: Path, results: Iterable[Result]) -> None:
     """`np.load(path, allow_pickle=True).item()` gives each episode's flight by its id."""
     flights = {
         result["id"]: {
-            _MARK: _FORMAT_VERSION,
             "instr_id": result["id"],
             "path_corners": list(zip(result["path_corners"], result["headings_deg"], strict=True)),
         }
@@ -41,10 +33,3 @@ def write_submission(path: Path, results: Iterable[Result]) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "|O", "fortran_order": False, "shape": ()})
         pickle.dump(_ObjectArray(flights), file, protocol=3)
-
-
-def _is_submission(path: Path) -> bool:
-    """Without unpickling it."""
-    with path.open("rb") as file:
-        head = file.read(1024)
-    return head.startswith(np.lib.format.MAGIC_PREFIX) and _MARK.encode() in head
