@@ -101,10 +101,8 @@ class Mosaic:
         return pixels, valid
 
 
-def _read_tile(
-    raster: Raster, column: int, row: int, across: int, down: int, shrink: int
-) -> tuple[Image, Array | None]:
-    window = Window(column * shrink, row * shrink, across * shrink, down * shrink)
+def _read_tile(raster: Raster, left: int, top: int, across: int, down: int, shrink: int) -> tuple[Image, Array | None]:
+    window = Window(left * shrink, top * shrink, across * shrink, down * shrink)
     return raster.read(window.crop(*raster.size[::-1]), shrink)
 
 

@@ -12,7 +12,8 @@ from talkdown.coordinates import parse_lat_lon, swap_hint
 from talkdown.errors import InputError
 from talkdown.flight.settings import Settings
 from talkdown.flight.streets import MapGuide
-from talkdown.frames import Pose
+from talkdown.frames import LocalFrame, Pose
+from talkdown.guard import Fence
 from talkdown.inference.bundle import Bundle
 from talkdown.streets.graph import Link, StreetGraph
 from talkdown.streets.maps import read_streets
@@ -76,6 +77,9 @@ def choose_start(settings: Settings, graph: StreetGraph | None = None) -> Pose:
             if not scene.contains(lat, lon):
                 fix = "choose a --start where it has imagery"
                 raise InputError(f"the start {lat:.6f},{lon:.6f} is outside the scene, in a no-data area: {fix}")
+    if settings.fence and Fence.load(settings.fence).looks_swapped(LocalFrame(lat, lon)):
+        order = "GeoJSON's points are [lon, lat], and a plan's [lat, lon]"
+        raise InputError(f"cannot use the fence {settings.fence}: latitude and longitude look swapped; {order}")
     return replace(start, lat=lat, lon=lon, heading_deg=start.heading_deg % 360)
 
 

@@ -81,7 +81,7 @@ def test_a_georeference_in_degrees_gives_each_axis_its_scale(detect, tmp_path):
         raster.write(np.asarray(paint(500, 200, boxes), np.uint16).transpose(2, 0, 1) * 8)
     assert "0.446 m a pixel (its georeference)" in detect("deep.tif")[1]
     assert_found(tmp_path / "out/deep.txt", boxes)
-    assert "0.3 m a pixel (--gsd)" in detect("deep.tif", "--gsd", 0.3)[1]
+    assert "0.3 m a pixel (--gsd)" in detect("deep.tif", "--gsd", 0.3, "--overwrite")[1]
 
 
 def test_a_drone_photo_gives_its_own_scale(detect, shared):
@@ -101,7 +101,7 @@ def test_images_with_one_stem_each_get_a_file_and_reruns_work(detect, tmp_path):
     names = ["x.png", "x.jpg", "b/x.png", "dot.png"]
     for name in names:
         paint(*(1, 1) if name == "dot.png" else (100, 80)).save(name)
-    assert detect(*names, "--pictures")[0] == detect(*names, "--pictures")[0] == 0
+    assert detect(*names, "--pictures")[0] == detect(*names, "--pictures", "--overwrite")[0] == 0
     assert {path.stem for path in (tmp_path / "out").glob("*.txt")} == {"x.png", "x.jpg", "x.png-2", "dot"}
     assert (tmp_path / "out/dot.txt").read_text() == ""
     assert PIL.Image.open("out/x.png.detections.jpg").size == (100, 80)

@@ -65,5 +65,5 @@ def test_labels_in_metres_or_too_few_are_refused_and_hold_nothing_out(scene, tmp
     assert not held_out_path(bare).exists()
     document["features"][0]["geometry"] = shapely.geometry.mapping(shapely.box(5e5, 4e6, 5.1e5, 4.1e6))
     labels.write_text(json.dumps(document))
-    with pytest.raises(InputError, match="longitude and latitude"):
+    with pytest.raises(InputError, match="save it as EPSG:4326"):
         load_site(scene, labels=labels)

@@ -1,17 +1,20 @@
 """Reads the files beside an orthophoto: `NAME.regions.geojson`, `NAME.roads.geojson` and `NAME.held-out.geojson`."""
 
-import json
+import logging
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import shapely
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field, ValidationError
 from shapely import LineString, Point, Polygon
 
+from talkdown import geojson
 from talkdown.errors import InputError
 from talkdown.frames import LocalFrame, bearing_deg, turn_deg
+from talkdown.inputs import explain, in_any_case, read_json
 from talkdown.perception.vocabulary import CLASSES, COLOURS, LINES, SHADES, TRAITS
 
 REGIONS_VERSION = 1
@@ -40,6 +43,7 @@ _CROSSWALK = re.compile("zebra|crosswalk|pedestrian crossing")
 _NOT_WORDING = re.compile(r"[][{}<>()|@#%]")
 """Mission templates read these as marks."""
 _BEND_REACH_M, _BEND_DEG = 20.0, 35.0
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,19 +71,32 @@ class Line:
     width_m: float
 
 
+def _class_name(text: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+class _Tags(BaseModel):
+    kind: Annotated[str, AfterValidator(_class_name)] = Field(validation_alias=AliasChoices("class", "kind"))
+    colour: str | None = Field(default=None, validation_alias=AliasChoices("colour", "color"))
+    phrase: str | None = None
+    cut: bool | None = None
+    arms: int | None = None
+    width_m: float | None = None
+
+
 def regions_path(scene: Path) -> Path:
-    return scene.with_suffix(".regions.geojson")
+    return in_any_case(scene.with_suffix(".regions.geojson"))
 
 
 def held_out_path(scene: Path) -> Path:
-    return scene.with_suffix(".held-out.geojson")
+    return in_any_case(scene.with_suffix(".held-out.geojson"))
 
 
 def read_held_out(scene: Path, frame: LocalFrame) -> shapely.Geometry:
     """The ground that the user keeps from training; empty if there is none."""
     if not (path := held_out_path(scene)).exists():
         return Polygon()
-    ground = shapely.union_all([shape.buffer(0) for shape, _ in _features(path, frame, classed=False)])
+    ground = shapely.union_all([shape.buffer(0) for shape, _ in _features(path, frame)])
     if not ground.area:
         raise InputError(f"{path} holds no polygon")
     return ground
@@ -99,24 +116,26 @@ def read_annotated_area(labels: Path, frame: LocalFrame) -> Polygon | None:
 def read_labels(scene: Path, frame: LocalFrame, labels: Path | None = None) -> tuple[list[Region], list[Line]]:
     """`labels` takes the place of the scene's own regions."""
     regions = _regions(labels or regions_path(scene), frame)
-    if (added := _ADDED_LABELS / f"{scene.stem}.geojson").exists():
+    if (added := _ADDED_LABELS / f"{scene.stem.lower()}.geojson").exists():
         regions = _merged(regions, _regions(added, frame))
-    roads_path = scene.with_suffix(".roads.geojson")
-    network = _features(roads_path, frame) if roads_path.exists() else []
+    roads_path = in_any_case(scene.with_suffix(".roads.geojson"))
+    network = _labelled(roads_path, frame) if roads_path.exists() else []
     lines = [
-        Line(shape, tags["class"], tags.get("width_m") or 5.0)
+        Line(part, tags.kind, tags.width_m or 5.0)
         for shape, tags in network
-        if isinstance(shape, LineString) and tags["class"] in LINES
+        if tags.kind in LINES
+        for part in shapely.get_parts(shape)
+        if isinstance(part, LineString)
     ]
     roads = [line for line in lines if line.kind not in ("railway", "river")]
     if roads:
-        points = [(shape, tags) for shape, tags in network if isinstance(shape, Point) and tags["class"] in CLASSES]
+        points = [(shape, tags) for shape, tags in network if isinstance(shape, Point) and tags.kind in CLASSES]
         regions += _road_landmarks(points + _bends(roads, [point for point, _ in points]), roads, regions)
     return regions, lines
 
 
 def _regions(path: Path, frame: LocalFrame) -> list[Region]:
-    return [region for shape, tags in _features(path, frame) if (region := _region(shape, tags))]
+    return [region for shape, tags in _labelled(path, frame) if (region := _region(shape, tags))]
 
 
 def _merged(regions: list[Region], added: list[Region]) -> list[Region]:
@@ -137,44 +156,49 @@ def _merged(regions: list[Region], added: list[Region]) -> list[Region]:
 
 
 def _document(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(path.read_bytes())
-        version = document.get("talkdown_version", REGIONS_VERSION)
-    except (OSError, ValueError, AttributeError) as error:
-        raise InputError(f"cannot read {path} as GeoJSON: {error}") from error
-    if version != REGIONS_VERSION:
+    if not isinstance(document := read_json(path), dict):
+        raise InputError(f"{path} is not GeoJSON")
+    if (version := document.get("talkdown_version", REGIONS_VERSION)) != REGIONS_VERSION:
         raise InputError(f"{path} has version {version!r}, and this Talkdown reads version {REGIONS_VERSION}")
     return document
 
 
-def _features(path: Path, frame: LocalFrame, *, classed: bool = True) -> list[tuple[Any, dict[str, Any]]]:
+def _features(path: Path, frame: LocalFrame) -> list[tuple[Any, dict[str, Any]]]:
     try:
-        features = _document(path)["features"]
-        shapes = [shapely.geometry.shape(feature["geometry"]) for feature in features]
-        tags = [
-            {**feature["properties"], "class": feature["properties"]["class"].lower()} if classed else {}
-            for feature in features
-        ]
-    except (ValueError, KeyError, TypeError, AttributeError, shapely.errors.ShapelyError) as error:
-        raise InputError(f"cannot read {path} as GeoJSON features{' with a class' * classed}: {error}") from error
-    if (np.abs(shapely.get_coordinates(shapes)) > [360, 90]).any():
-        raise InputError(f"{path} is not in longitude and latitude: save it as EPSG:4326")
-    local = shapely.transform(shapes, lambda lon_lat: frame.to_en(lon_lat[:, 1], lon_lat[:, 0]))
-    return list(zip(local, tags, strict=True))
+        features = geojson.read_features({"type": "FeatureCollection"} | _document(path))
+        shapes = [feature.shape for feature in features]
+        if shapes and geojson.looks_swapped(shapely.get_coordinates(shapes), frame):
+            raise ValueError(geojson.SWAPPED)
+    except ValueError as error:
+        raise InputError(f"cannot use {path}: {error}") from error
+    return [(shape, each.properties) for shape, each in zip(geojson.to_en(shapes, frame), features, strict=True)]
 
 
-def _region(shape: Any, tags: dict[str, Any]) -> Region | None:
-    phrase = _NOT_WORDING.sub("", tags.get("phrase") or "").lower()
-    kind = "crosswalk" if tags["class"] in ("road", "paved-lot") and _CROSSWALK.search(phrase) else tags["class"]
+def _labelled(path: Path, frame: LocalFrame) -> list[tuple[Any, _Tags]]:
+    labelled = []
+    for number, (shape, properties) in enumerate(_features(path, frame), 1):
+        try:
+            labelled.append((shape, _Tags.model_validate(properties)))
+        except ValidationError as error:
+            raise InputError(f"{path}, feature {number}: {explain(error)}") from error
+    if unknown := sorted({tags.kind for _, tags in labelled} - {*CLASSES, *IGNORED, *LINES}):
+        _log.warning("%s: skipped classes that Talkdown does not know: %s", path, ", ".join(unknown[:10]))
+    return labelled
+
+
+def _region(shape: Any, tags: _Tags) -> Region | None:
+    phrase = _NOT_WORDING.sub("", tags.phrase or "").lower()
+    kind = "crosswalk" if tags.kind in ("road", "paved-lot") and _CROSSWALK.search(phrase) else tags.kind
     if kind not in (*CLASSES, *IGNORED) or shape.area == 0:
         return None
-    words = re.findall("[a-z]+", (tags.get("colour") or "").lower().replace("gray", "grey"))
+    words = re.findall("[a-z]+", (tags.colour or "").lower().replace("gray", "grey"))
     colours = (*(word for word in words if word in COLOURS), *(word for word in words[:1] if word in SHADES))
-    outline = shape if isinstance(shape, Polygon) and shape.is_valid else shape.convex_hull
-    return Region(outline, kind, colours, phrase, cut=bool(tags.get("cut")))
+    first, *others = shapely.get_parts(shape)  # A GIS saves each polygon as a MultiPolygon of one part.
+    outline = first if isinstance(first, Polygon) and first.is_valid and not others else shape.convex_hull
+    return Region(outline, kind, colours, phrase, cut=bool(tags.cut))
 
 
-def _bends(roads: list[Line], taken: list[Point]) -> list[tuple[Point, dict[str, Any]]]:
+def _bends(roads: list[Line], taken: list[Point]) -> list[tuple[Point, _Tags]]:
     """The sharpest point of each bend that lies clear of junctions."""
     bends: list[Point] = []
     for road in roads:
@@ -188,15 +212,15 @@ def _bends(roads: list[Line], taken: list[Point]) -> list[tuple[Point, dict[str,
             point = Point(here[index])
             if not shapely.dwithin(point, taken + bends, 1.2 * _BEND_REACH_M).any():
                 bends.append(point)
-    return [(point, {"class": "bend"}) for point in bends]
+    return [(point, _Tags(kind="bend")) for point in bends]
 
 
-def _road_landmarks(points: list[tuple[Point, dict[str, Any]]], roads: list[Line], known: list[Region]) -> list[Region]:
+def _road_landmarks(points: list[tuple[Point, _Tags]], roads: list[Line], known: list[Region]) -> list[Region]:
     """A square along the road at each point that has no outline yet."""
     paths = shapely.STRtree([road.path for road in roads])
     landmarks = []
     for point, tags in points:
-        if any(region.kind == tags["class"] and region.outline.distance(point) < 5 for region in known):
+        if any(region.kind == tags.kind and region.outline.distance(point) < 5 for region in known):
             continue
         road = roads[paths.nearest(point)]
         along = road.path.project(point)
@@ -204,5 +228,5 @@ def _road_landmarks(points: list[tuple[Point, dict[str, Any]]], roads: list[Line
         half_m = 0.6 * road.width_m + 3
         square = shapely.box(point.x - half_m, point.y - half_m, point.x + half_m, point.y + half_m)
         outline = shapely.affinity.rotate(square, np.arctan2(after.y - before.y, after.x - before.x), use_radians=True)
-        landmarks.append(Region(outline, tags["class"], arms=tags.get("arms") or 0))
+        landmarks.append(Region(outline, tags.kind, arms=tags.arms or 0))
     return landmarks

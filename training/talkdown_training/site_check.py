@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from talkdown.errors import InputError
+from talkdown.geojson import to_lon_lat
 from talkdown.outputs import replacing
 from talkdown_training.labels import held_out_path, read_held_out
 from talkdown_training.missions.atlas import Atlas
@@ -61,7 +62,7 @@ def _strip(labelled: shapely.Polygon, side: str) -> shapely.Polygon:
 
 
 def _write_held_out(site: Site, ground: shapely.Polygon) -> None:
-    outline = shapely.transform(ground, lambda en: site.frame.to_lat_lon(en)[:, ::-1])
+    outline = to_lon_lat(ground, site.frame)
     feature = {"type": "Feature", "properties": {}, "geometry": shapely.geometry.mapping(outline)}
     with replacing(held_out_path(site.path)) as draft:
         draft.write_text(

@@ -94,9 +94,9 @@ def load_site(path: Path, part: Part = "training", *, generated: bool = False, l
         limit &= read_annotated_area(labels, frame) or limit
         regions = [region for region in regions if region.outline.disjoint(held_out)]
         area = shapely.GeometryCollection([region.outline for region in regions]).envelope & limit
-        if area.area and path.stem in SPLIT_SCENES:
+        if area.area and path.stem.lower() in SPLIT_SCENES:
             _, south, _, north = area.bounds
-            band_west, band_east = _band(path.stem, part, frame, south, north)
+            band_west, band_east = _band(path.stem.lower(), part, frame, south, north)
             area &= shapely.box(band_west, south, band_east, north)
         regions = [region for region in regions if area.contains(region.outline.centroid)]
         if all(region.kind in IGNORED for region in regions):

@@ -30,9 +30,8 @@ class SurveyImage:
         orientation = "" if mapped else raster.file.tags().get("EXIF_Orientation")
         turn = np.array(_STORED_FROM_UPRIGHT.get(orientation, [[1, 0], [0, 1]]))
         self.size = np.abs(turn) @ raster.size
-        self._stored_from_upright = np.vstack(
-            [np.column_stack([turn, raster.size * (turn < 0).any(1) - 0.5]), [0, 0, 1]]
-        )
+        first_corner = raster.size * (turn < 0).any(axis=1) - 0.5
+        self._stored_from_upright = np.vstack([np.column_stack([turn, first_corner]), [0, 0, 1]])
 
     def read(self, corner: ArrayLike, step: ArrayLike, width: int, height: int) -> Image:
         """Each pixel of the result spans `step` (across, down) of the image's. Beyond the image it is black."""

@@ -1,7 +1,6 @@
 """The files that a survey leaves for each image: DOTA text and a picture."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,8 +13,6 @@ from talkdown.outputs import replacing
 from talkdown_training.survey.images import SurveyImage
 from talkdown_training.survey.tiles import Landmark
 
-_LINE = re.compile(rb"(-?\d+\.\d ){8}\S+ \d\.\d{3}\s*")
-_PICTURE_MARK = b"talkdown detect"
 _MAX_PICTURE_PX = 4096
 _MIN_NAMED_PX = 60
 _MIN_DRAWN_SCORE = 0.5
@@ -44,12 +41,6 @@ def write_dota(path: Path, landmarks: Sequence[Landmark]) -> None:
             print(*(f"{value:.1f}" for value in corners.flat), label, f"{score:.3f}", file=text)
 
 
-def is_written_dota(path: Path) -> bool:
-    """Ground truth is not: its lines end in a whole number."""
-    with path.open("rb") as lines:
-        return all(map(_LINE.fullmatch, lines))
-
-
 def write_picture(path: Path, image: SurveyImage, landmarks: Sequence[Landmark], classes: Sequence[str]) -> None:
     step = max(image.size.max() / _MAX_PICTURE_PX, 1)
     width, height = np.ceil(image.size / step).astype(int).tolist()
@@ -62,9 +53,4 @@ def write_picture(path: Path, image: SurveyImage, landmarks: Sequence[Landmark],
             centre = tuple(outline.mean(axis=0))
             pen.text(centre, f"{label} {score:.2f}", colour, anchor="mm", stroke_width=1, stroke_fill="black")
     with replacing(path) as draft:
-        picture.save(draft, quality=90, comment=_PICTURE_MARK)
-
-
-def is_written_picture(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _PICTURE_MARK in file.read(64)
+        picture.save(draft, quality=90)

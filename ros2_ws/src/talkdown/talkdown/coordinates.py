@@ -31,11 +31,17 @@ def parse_places(text: str, count: int) -> list[LatLon]:
     if len(readings) != 1:
         form, example = ",".join(["LAT,LON"] * count), ",".join(["37.49,140.98", "37.5,140.99"][:count])
         raise InputError(f"cannot read {text[:_MAX_CHARS]!r} as {form}, such as {example}")
-    (places,) = readings
-    for lat, lon in places:
-        if not _on_earth(lat, lon):
-            raise InputError(f"{text!r} is not a latitude and a longitude in degrees{swap_hint(lat, lon)}")
-    return list(places)
+    try:
+        return list(map(check_lat_lon, *readings))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def check_lat_lon(place: LatLon) -> LatLon:
+    """Raises ValueError."""
+    if not _on_earth(*place):
+        raise ValueError(f"{place[0]},{place[1]} is not a latitude and a longitude in degrees{swap_hint(*place)}")
+    return place
 
 
 def swap_hint(lat: float, lon: float, fits: Callable[[float, float], bool] = lambda _lat, _lon: True) -> str:

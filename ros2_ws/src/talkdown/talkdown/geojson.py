@@ -7,9 +7,11 @@ import shapely
 from pyproj import Transformer
 from pyproj.exceptions import ProjError
 
+from talkdown.arrays import Array
 from talkdown.frames import LocalFrame
 
 SWAPPED = "latitude and longitude look swapped; GeoJSON's points are [longitude, latitude]"
+_NEAR_DEG = 0.05
 
 
 class Feature(NamedTuple):
@@ -40,6 +42,17 @@ def to_en(shapes: Any, frame: LocalFrame) -> Any:
     return shapely.transform(shapes, lambda lon_lat: frame.to_en(lon_lat[:, 1], lon_lat[:, 0]))
 
 
+def to_lon_lat(shapes: Any, frame: LocalFrame) -> Any:
+    return shapely.transform(shapes, lambda en: frame.to_lat_lon(en)[:, ::-1])
+
+
+def looks_swapped(lon_lat: Array, place: LocalFrame) -> bool:
+    """Whether (n, 2) points lie far from a place, and would lie round it or near it the other way round."""
+    low, high = lon_lat.min(axis=0, initial=np.inf) - _NEAR_DEG, lon_lat.max(axis=0, initial=-np.inf) + _NEAR_DEG
+    as_is, swapped = (np.all((low <= at) & (at <= high)) for at in ([place.lon, place.lat], [place.lat, place.lon]))
+    return bool(swapped and not as_is)
+
+
 def _in_degrees(shapes: Any, crs: str | None) -> Any:
     """QGIS keeps a layer's projection when it exports, and names it as GeoJSON did before RFC 7946."""
     if crs:
@@ -49,7 +62,7 @@ def _in_degrees(shapes: Any, crs: str | None) -> Any:
             raise ValueError("its projection is unknown; save it in longitude and latitude (EPSG:4326)") from error
         shapes = shapely.transform(shapes, lambda points: np.column_stack(project(*points.T)))
     reach = np.abs(shapely.get_coordinates(shapes))
-    if (reach <= [180, 90]).all():
+    if (reach <= [360, 90]).all():  # Longitudes may run past 180.
         return shapes
     if (reach <= [90, 180]).all():
         raise ValueError(SWAPPED)

@@ -22,6 +22,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     )
     add("--bundle", type=Path, metavar="DIR", help="the models (default: the bundle that ships)")
     add("--pictures", action="store_true", help="also draw the surer boxes, to NAME.detections.jpg")
+    add("--overwrite", action="store_true", help="replace output files that exist")
     parser.set_defaults(run=run)
 
 
@@ -43,9 +44,9 @@ def run(args: argparse.Namespace) -> int:
 
     outputs = [(args.out / f"{name}.txt", args.out / f"{name}.detections.jpg") for name in reports.output_names(paths)]
     for text, picture in outputs:
-        claim(text, paths, reports.is_written_dota)
+        claim(text, paths, args.overwrite)
         if args.pictures:
-            claim(picture, paths, reports.is_written_picture)
+            claim(picture, paths, args.overwrite)
 
     for path, scale, (text, picture) in zip(paths, scales, outputs, strict=True):
         with open_image(path) as image:

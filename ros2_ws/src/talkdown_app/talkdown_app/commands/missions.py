@@ -10,7 +10,7 @@ from talkdown_app.training_options import whole_number
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser("missions", help="write missions that training never sees")
-    parser.set_defaults(run=run, scenes=None, scene=None, seeds=[])
+    parser.set_defaults(run=run, scenes=None, scene=None, labels=None, seeds=[])
     sets = parser.add_subparsers(title="sets", metavar="SET", required=True)
     towns = sets.add_parser("towns", help="generated, in built-in towns that are written beside the file")
     towns.add_argument("--seeds", type=whole_number, nargs="+", default=[1, 2, 3], help="default: 1 2 3")
@@ -26,7 +26,8 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     )
     site.add_argument("--count", type=whole_number, default=200, help="missions (default: %(default)s)")
     for each in (towns, validation, site):
-        each.add_argument("--out", type=Path, metavar="MISSIONS.jsonl", required=True, help="a new file")
+        each.add_argument("--out", type=Path, metavar="MISSIONS.jsonl", required=True, help="the file to write")
+        each.add_argument("--overwrite", action="store_true", help="replace it if it exists")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,9 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
     if max(args.seeds, default=0) >= FIRST_TRAINING_SEED:
         raise InputError(f"seeds from {FIRST_TRAINING_SEED} up are training's; choose lower ones")
-    if args.out.exists():
-        raise InputError(f"{args.out} exists; choose a new --out")
-    claim(args.out, [], lambda _path: False)
+    claim(args.out, filter(None, [args.scene, args.labels]), args.overwrite)
     if args.scene:
         missions = site_missions(args.scene, args.labels, args.hold_out, args.count)
         print(f"Training now leaves out the ground in {held_out_path(args.scene)}")
