@@ -153,15 +153,14 @@ class Navigator:
         leeway = Leeway(
             here, moves_left, self._search_height_m, self._may_ask, self._has_asked, reachable, search.course_deg
         )
-        return self._act(search, choose(output, search.memory.boxes, leeway), pose, any(forbidden))
+        return self._act(search, choose(output, search.memory.boxes, leeway), pose, here, any(forbidden))
 
     @property
     def _search_height_m(self) -> float:
         return self._bounds.nearest_height_m(MAX_HEIGHT_M)
 
-    def _act(self, search: Search, choice: Choice, pose: Pose, fenced_in: bool) -> Decision:
-        here = search.position_en(pose)
-        candidates = tuple(self._candidate(search, *each) for each in choice.ranked)
+    def _act(self, search: Search, choice: Choice, pose: Pose, here: Array, fenced_in: bool) -> Decision:
+        candidates = self._candidates(search, choice.ranked)
         chosen = candidates[0] if choice.step in (Step.APPROACH, Step.ARRIVE) else None
         if choice.target_en is not None:
             way = choice.target_en - here
@@ -220,11 +219,14 @@ class Navigator:
         home = self._bounds.home
         return replace(pose, lat=home.lat, lon=home.lon) if home and said.returns else pose
 
-    def _candidate(self, search: Search, index: int, chance: float) -> Candidate:
-        box = search.memory.boxes[index]
-        (lat, lon), *outline = search.frame.to_lat_lon(np.vstack([box[:2], corners(box)])).tolist()
-        name = phrasing.name(box, search.memory.features[index], self._vocabulary)
-        return Candidate(name, lat, lon, tuple((lat, lon) for lat, lon in outline), chance)
+    def _candidates(self, search: Search, ranked: list[tuple[int, float]]) -> tuple[Candidate, ...]:
+        indices = [index for index, _ in ranked]
+        boxes, features = search.memory.boxes[indices], search.memory.features[indices]
+        places = search.frame.to_lat_lon(np.concatenate([boxes[:, None, :2], corners(boxes)], 1)).tolist()
+        return tuple(
+            Candidate(phrasing.name(box, looks, self._vocabulary), lat, lon, tuple(map(tuple, outline)), chance)
+            for box, looks, ((lat, lon), *outline), (_, chance) in zip(boxes, features, places, ranked, strict=True)
+        )
 
 
 def _apart_m(one: Pose | Waypoint | LocalFrame, other: Pose | Candidate) -> float:

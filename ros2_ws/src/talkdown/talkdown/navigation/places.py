@@ -24,8 +24,10 @@ IMPOSSIBLE = -1e4
 LANDMARK_EXTRAS = 9
 SURROUNDINGS = 6
 _CELL_BOXES = np.column_stack([CELLS_EN, np.tile([CELL_M / 2, CELL_M / 2, 0], (len(CELLS_EN), 1))]).astype(np.float32)
+_CELL_INDEX = raster_index(CELLS_EN)
 _RAYS, _RAY_PX = 96, RASTER_PX // 2
 _LINE_LEVEL = 100
+_HERE_WEST_SOUTH_EAST_NORTH = np.array([[0], [-1], [-RASTER_PX], [1], [RASTER_PX]])
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,14 @@ def places_of(memory: Memory, outset: Outset) -> Places:
     # Measured along the first view's sides, so that 1 is its edge in every direction.
     views = np.abs(boxes[:, :2] @ en_from_rf(outset.heading_deg)).max(1) / outset.half_view_m
     cell_px = round(CELL_M / RASTER_CELL_M)
-    unseen = 1 - cv2.blur(memory.seen, (cell_px, cell_px))[raster_index(CELLS_EN)] / 255
+    unseen = 1 - cv2.blur(memory.seen, (cell_px, cell_px))[_CELL_INDEX] / 255
     cell_prior = np.where(unseen > 0.02, np.log(unseen + 1e-9), IMPOSSIBLE)
     padding = max(0, MIN_LANDMARKS - len(memory.boxes))
 
     def padded(rows: Array, value: float = 0) -> Array:
-        return np.concatenate([rows, np.full((padding, *rows.shape[1:]), value)], dtype=np.float32)
+        result = np.full((len(rows) + padding, *rows.shape[1:]), value, np.float32)
+        result[: len(rows)] = rows
+        return result
 
     return Places(
         padded(_looks(memory, outset)),
@@ -89,27 +93,30 @@ def _looks(memory: Memory, outset: Outset) -> Array:
 
 
 def _surroundings(memory: Memory, boxes: Array) -> Array:
-    result = np.zeros((len(boxes), len(memory.lines), SURROUNDINGS), np.float32)
+    result = np.zeros((len(memory.lines), SURROUNDINGS, len(boxes)), np.float32)
     rows, columns = (index.clip(1, RASTER_PX - 2) for index in raster_index(boxes[:, :2]))
+    around = rows * RASTER_PX + columns + _HERE_WEST_SOUTH_EAST_NORTH
     rays = np.rint(np.arctan2(boxes[:, 1], boxes[:, 0]) * _RAYS / (2 * np.pi)).astype(int) % _RAYS
     steps = (np.hypot(boxes[:, 0], boxes[:, 1]) / RASTER_CELL_M).astype(int).clip(1, _RAY_PX - 1)
-    seen = _along_rays(memory.seen) > 0
-    seen_steps = seen.cumsum(1)[rays, steps].clip(4)
-    for index, line in enumerate(memory.lines):
+    on_rays = rays * _RAY_PX + steps
+    seen = (_along_rays(memory.seen) > 0).astype(np.float32)
+    seen_steps = seen.cumsum(1).take(on_rays).clip(4)
+    half_widths = boxes[:, 3] / 2
+    for line, (close, near, crossed, followed, eastward, northward) in zip(memory.lines, result, strict=True):
         if line.max() < _LINE_LEVEL:
             continue
-        distance = cv2.distanceTransform((line < _LINE_LEVEL).view(np.uint8), cv2.DIST_L2, 3) * RASTER_CELL_M
-        gap = (distance[rows, columns] - boxes[:, 3] / 2).clip(0)
-        towards = np.stack([distance[rows, columns - 1], distance[rows - 1, columns]], -1)
-        towards -= np.stack([distance[rows, columns + 1], distance[rows + 1, columns]], -1)
-        on_way = _along_rays(distance)
-        # The line under the drone at the outset is not one that it crosses.
-        crossed = np.minimum.accumulate(np.where(np.arange(_RAY_PX) < 2, np.inf, on_way), 1)[rays, steps - 1] < 4
-        followed = (np.exp(-on_way / 25) * seen).cumsum(1)[rays, steps] / seen_steps
-        near = np.exp(-gap / 35)
-        normal = towards * near[:, None] / (2 * RASTER_CELL_M)
-        result[:, index] = np.column_stack([np.exp(-gap / 8), near, crossed, followed, normal])
-    return result
+        cells_away = cv2.distanceTransform((line < _LINE_LEVEL).view(np.uint8), cv2.DIST_L2, 3)
+        here, west, south, east, north = cells_away.take(around) * RASTER_CELL_M
+        gap = np.maximum(here - half_widths, 0)
+        close[:], near[:] = np.exp(-gap / 8), np.exp(-gap / 35)
+        eastward[:], northward[:] = (west - east, south - north) * near / (2 * RASTER_CELL_M)
+        on_way = _along_rays(cells_away) * RASTER_CELL_M
+        followed[:] = (np.exp(on_way / -25) * seen).cumsum(1).take(on_rays) / seen_steps
+        touches = on_way < 4
+        touches[:, :2] = False  # The line under the drone at the outset is not one that it crosses.
+        touches[:, -1] = True  # No place lies beyond the last step.
+        crossed[:] = touches.argmax(1)[rays] < steps
+    return result.transpose(2, 0, 1)
 
 
 def _along_rays(raster: Array) -> Array:

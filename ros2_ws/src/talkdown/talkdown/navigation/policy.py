@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
 import numpy as np
 
@@ -98,15 +99,19 @@ def _rank(likelihood: Array, boxes: Array) -> list[tuple[int, float]]:
     return ranked
 
 
-_SPACING = np.hypot(*(CELLS_EN[:, None] - CELLS_EN).transpose(2, 0, 1))
+@lru_cache(maxsize=4)
+def _cover(height_m: float) -> Array:
+    """How well each cell is seen from above each other."""
+    east, north = CELLS_EN.T
+    # A view is a square as wide as twice the height; what lies near its middle is seen whole, with its neighbours.
+    return (1.7 - 1.5 * np.hypot(east[:, None] - east, north[:, None] - north) / height_m).clip(0, 1)
 
 
 def _vantage(unseen: Array, least: float, leeway: Leeway) -> Array | None:
     """The reachable point from which most of the unseen likelihood comes into view, if that is worth a move."""
     if unseen.sum() < least:
         return None
-    # A view is a square as wide as twice the height; what lies near its middle is seen whole, with its neighbours.
-    cover = (1.7 - 1.5 * _SPACING / leeway.search_height_m).clip(0, 1)
+    cover = _cover(leeway.search_height_m)
     gain = cover @ unseen
     ways = CELLS_EN - leeway.position_en
     ranges_m = np.hypot(*ways.T)
@@ -114,8 +119,9 @@ def _vantage(unseen: Array, least: float, leeway: Leeway) -> Array | None:
     if leeway.course_deg is not None:
         wanted = unseen * np.exp(_KEEP_TO_COURSE * (ways @ unit_en(leeway.course_deg) / (ranges_m + 1) - 1))
     value = cover @ wanted * (1 - _COST_PER_M * ranges_m.clip(0, 700))
-    for index in np.argsort(-value):
-        if gain[index] >= least and leeway.reachable(CELLS_EN[index]):
+    order = np.argsort(-value)
+    for index in order[gain[order] >= least]:
+        if leeway.reachable(CELLS_EN[index]):
             # Many cells gain nearly alike, so the view is centred on what it is there to see.
             centre = np.average(CELLS_EN, 0, cover[index] * wanted)
             return centre if leeway.reachable(centre) else CELLS_EN[index]

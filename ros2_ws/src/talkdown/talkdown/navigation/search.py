@@ -92,13 +92,16 @@ class Search:
         if self._outset is None:
             half_view_m = max(float(np.hypot(*detections.footprint_en.T).mean()) / 2**0.5, 1)
             self._outset = Outset(half_view_m, self._heading_deg, self._visited_en, self._came_from_en)
-        self.memory.add(detections)
         row_of = self._network.regression.row if self._network.regression else history_row
         row = row_of(self.position_en(pose), pose.height_m, pose.heading_deg, self._outset)
         self._steps = [*self._steps, (grid.cells.mean(0), row)][-_MAX_STEPS:]
         views, poses = map(np.array, zip(*self._steps, strict=True))
+        situation = {"cells": grid.cells, "views": views, "poses": poses}
+        if self._network.regression:  # It reads no landmarks, and nothing said before bears on an addition.
+            return self._network.decide(self._additions[-1].query if self._additions else self._query, **situation)
+        self.memory.add(detections)
         places = places_of(self.memory, self._outset)
-        situation = {"cells": grid.cells, "views": views, "poses": poses, **vars(places)}
+        situation |= vars(places)
         landmarks = places.prior[FIRST_LANDMARK : FIRST_LANDMARK + len(self.memory.boxes)]
         for place_en in self._ruled_out:
             landmarks[self._at(place_en)] = IMPOSSIBLE
