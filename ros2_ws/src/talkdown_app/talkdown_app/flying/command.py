@@ -15,9 +15,11 @@ from talkdown.flight import wording
 from talkdown.flight.report import flight_report
 from talkdown.flight.result import Outcome, TurnResult
 from talkdown.flight.session import Session
+from talkdown.frames import Pose
 from talkdown_app.flying.conversation import converse, take_turns
 from talkdown_app.flying.drawing import check_picture_path, save_picture
 from talkdown_app.flying.setup import Setup
+from talkdown_sim.camera import SimulatedCamera
 
 _NO_INSTRUCTION = "there is no instruction: give one as TEXT, or on standard input"
 
@@ -48,6 +50,11 @@ def fly(args: argparse.Namespace) -> int:
         finally:  # Neither a closed pipe nor a full disk may cost both results.
             if args.json:
                 print(json.dumps(report), flush=True)
+        if report["outcome"] == Outcome.FAILED.value and args.scene and report["lat"] is not None:
+            # If a damaged scene is to blame, here or in a node, the same view raises InputError now.
+            assert setup.scene
+            pose = Pose(report["lat"], report["lon"], report["height_m"], report["heading_deg"])
+            SimulatedCamera(setup.scene).capture(pose, 0.0)
     return 0 if Outcome(report["outcome"]).done else 1
 
 

@@ -124,7 +124,3 @@ class Setup:
             speed=settings.speed,
             loads_late=self._loads_late,
         )
-
-
-def interrupt_on_signals(resources: ExitStack) -> None:
-    """`talkdown_app.endings` does this now."""
