@@ -101,7 +101,7 @@ def test_a_bag_of_ros2s_own_reads_alike_as_a_folder_as_a_file_and_without_metada
     expected, _ = calls(flown)
     assert calls(copy) == calls(next(copy.glob("copy.*"))) == (expected, [])
     (copy / "metadata.yaml").write_text("")
-    assert calls(copy)[0] == expected
+    assert calls(copy, salvage=True)[0] == expected
     (copy / "metadata.yaml").unlink()
     found, (note,) = calls(copy)
     assert found == expected and "no metadata.yaml" in note
@@ -129,6 +129,9 @@ def test_an_sqlite_file_cut_short_gives_its_beginning(flown, tmp_path):
     whole, _ = calls(flown)
     file = copy_as_ros2_bag(flown, tmp_path / "copy") / "copy.db3"
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match="--salvage"):
+        calls(file)
+    file.with_name("metadata.yaml").unlink()
     found, (note,) = calls(file)
     assert 0 < len(found) < len(whole) and found == whole[: len(found)] and "cut short" in note
 
@@ -182,7 +185,7 @@ def test_nothing_is_overwritten(flown, tmp_path, capsys):
         ["fly", "--record", notes, "stop"],
         ["fly", "--record", notes / "bag", "stop"],
         ["bag", "report", flown, "--out", notes],
-        ["bag", "report", flown, "--out", mcap_file(flown)],
+        ["bag", "report", flown, "--out", mcap_file(flown), "--overwrite"],
     ):
         assert main(list(map(str, args))) == 2 and capsys.readouterr().err.count("\n") == 1
     with pytest.raises(InputError, match="never replaces"):
@@ -205,7 +208,7 @@ def test_what_is_no_usable_bag_is_refused_by_its_cause(flown, tmp_path, capsys):
         tmp_path / "empty": "is not a bag",
         tmp_path / "text.mcap": "nothing can be read",
         two: "/a and /b",
-        copy_as_ros2_bag(flown, tmp_path / "later", edit=later): "newer Talkdown (format 99)",
+        copy_as_ros2_bag(flown, tmp_path / "later", edit=later): "newer Talkdown (format 99",
         copy_as_ros2_bag(flown, tmp_path / "mute", edit=without("journal")): "has no topics",
         copy_as_ros2_bag(flown, tmp_path / "partial", edit=without("consultations")): "lacks journal/consultations",
     }.items():
@@ -214,8 +217,8 @@ def test_what_is_no_usable_bag_is_refused_by_its_cause(flown, tmp_path, capsys):
 
 
 def test_a_report_is_one_page_where_words_stay_words(flown, tmp_path):
-    for _ in range(2):  # It may replace an earlier report.
-        assert main(["bag", "report", str(flown), "--out", str(tmp_path / "page.html")]) == 0
+    command = ["bag", "report", str(flown), "--out", str(tmp_path / "page.html")]
+    assert (main(command), main(command), main([*command, "--overwrite"])) == (0, 2, 0)
     page = Page(tmp_path / "page.html")
     assert MARKUP in page.text and not {"script", "img", "link"} & set(page.tags)
     assert len(page.links) == 5 and all(link.startswith("data:image/jpeg;base64,") for link in page.links)
@@ -267,11 +270,12 @@ def test_beside_a_human_the_bearing_counts_and_the_guard_only_advises():
     assert with_human(decided(Action.ARRIVED), decided(Action.ARRIVED), Envelope()).agrees
 
 
-def test_an_avdn_episode_becomes_a_bag_along_the_humans_path(shared, tmp_path, capsys):
+def test_an_avdn_episode_becomes_a_bag_along_the_humans_path(shared, tmp_path, caplog):
     record = json.loads((shared / "avdn/data/annotations/val_seen_data.json").read_text())[0]
     args = ["bag", "from-avdn", str(write_episode(record, tmp_path)), "--out", str(tmp_path / "out"), "--scenes"]
     assert main([*args, str(tmp_path / "none")]) == 2 and not (tmp_path / "out").exists()
-    assert main([*args, str(tmp_path)]) == 0 and main([*args, str(tmp_path)]) == 2
+    assert main([*args, str(tmp_path)]) == main([*args, str(tmp_path)]) == 0
+    assert "1 of the 1 bags already" in caplog.text
     with closing(Recording(tmp_path / "out" / f"{record['map_name']}__{record['route_index']}")) as recording:
         *earlier, last = recording.turns
         question, instruction = map(str.strip, record["instructions"].split("[QUE]")[1].split("[INS]"))

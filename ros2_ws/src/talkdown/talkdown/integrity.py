@@ -6,13 +6,13 @@ from pathlib import Path
 
 from talkdown.errors import InputError
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 18
 _LFS_POINTER = b"version https://git-lfs"
 
 
 def sha256(path: Path) -> str:
-    """JSON is hashed with Unix line ends, since Git on Windows changes them."""
-    if path.suffix == ".json":
+    """Text is hashed with Unix line ends, since Git on Windows changes them."""
+    if path.suffix in (".json", ".yaml"):
         return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
     hashed = hashlib.sha256()
     with path.open("rb") as file:

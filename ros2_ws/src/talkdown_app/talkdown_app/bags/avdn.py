@@ -5,6 +5,7 @@ and the commander's clock directions agree. A view's height is half its side.
 """
 
 import argparse
+import logging
 import math
 import re
 from collections import Counter
@@ -22,8 +23,8 @@ from talkdown.flight.journal import DRONE, OPERATOR, Call, Consultation, Utteran
 from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg, turn_deg
 from talkdown.guard import FlightState
 from talkdown.navigation.decision import Action, Decision
-from talkdown.outputs import replacing
-from talkdown_ros.bags.layout import GLIMPSE_PERIOD_S, FlightInfo, require_unused
+from talkdown.outputs import clear_drafts, make_folder, replacing
+from talkdown_ros.bags.layout import GLIMPSE_PERIOD_S, FlightInfo, is_recording, require_unused
 from talkdown_ros.bags.writer import BagWriter, Event, Glimpse
 from talkdown_sim.andh import views
 from talkdown_training.andh.eyes import frame_of
@@ -34,6 +35,7 @@ SPEED_M_S = 10.0
 _POSES_PER_GLIMPSE = 4
 _MAX_LEG_S = 120
 _SPEECH = re.compile(r"\[(QUE|INS)\](.*?)(?=\[(?:QUE|INS|SEP)\]|$)", re.DOTALL)
+_log = logging.getLogger(__name__)
 
 
 def from_avdn(args: argparse.Namespace) -> int:
@@ -47,13 +49,15 @@ def from_avdn(args: argparse.Namespace) -> int:
             raise InputError(f"{args.file} holds the episode {name} {count} times")
         if "/" in name or not name.isprintable():
             raise InputError(f"the episode id {name!r} cannot be a folder's name")
-        require_unused(args.out / name)
+    if done := {episode.id for episode in episodes if is_recording(args.out / episode.id)}:
+        _log.warning("%s has %d of the %d bags already; they are kept.", args.out, len(done), len(episodes))
+    episodes = [episode for episode in episodes if episode.id not in done]
+    for episode in episodes:
+        require_unused(args.out / episode.id)
     check_maps(episodes, args.scenes)
-    try:
-        args.out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {args.out}: {error.strerror}") from error
+    make_folder(args.out)
     for episode in tqdm(episodes, unit="bag", disable=None):
+        clear_drafts(args.out / episode.id)
         with replacing(args.out / episode.id) as draft, closing(BagWriter(draft, FlightInfo(episode.id))) as bag:
             for event in _Flown(episode, args.scenes).events():
                 bag.add(event)

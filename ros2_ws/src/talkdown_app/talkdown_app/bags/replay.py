@@ -20,7 +20,6 @@ from talkdown.inference.bundle import Bundle
 from talkdown_app.bags import wording
 from talkdown_app.bags.report import Report
 from talkdown_app.flying.sessions import require_ros
-from talkdown_app.flying.setup import interrupt_on_signals
 from talkdown_ros.bags.comparison import Comparison, is_decision, waypoints, with_flight, with_human
 from talkdown_ros.bags.recording import Recording, Step
 from talkdown_ros.bags.storage import find_bags
@@ -42,13 +41,11 @@ def replay(args: argparse.Namespace) -> int:
     settings = Settings(bundle=args.bundle, backend=args.backend, streets=args.streets)
     Bundle.open(args.bundle)  # What is wrong with it shows now, and not after the nodes have started.
     sha256 = bundle_sha256(bundle_folder(args.bundle))
-    report = args.report and Report(args.report, paths)
+    report = args.report and Report(args.report, paths, args.overwrite)
     results = []
-    with ExitStack() as resources:
-        interrupt_on_signals(resources)
-        bench = resources.enter_context(closing(_Bench(settings, args.tolerance)))
+    with closing(_Bench(settings, args.tolerance)) as bench:
         for path in paths:
-            with closing(Recording(path, args.namespace)) as recording:
+            with closing(Recording(path, args.namespace, salvage=args.salvage)) as recording:
                 if (info := recording.info).bundle_sha256 not in ("", sha256):
                     was = f"{info.bundle_sha256[:12]} ({info.bundle})"
                     recording.notes.append(f"It was flown with the bundle {was}, and is replayed with {sha256[:12]}.")
@@ -58,11 +55,11 @@ def replay(args: argparse.Namespace) -> int:
                 results.append(_result(recording, comparisons))
                 if report:
                     report.add(recording, comparisons)
+    if report:
+        report.write()
     passed = all(result["passed"] for result in results)
     if args.json:
         print(json.dumps({"passed": passed, "bundle_sha256": sha256, "bags": results}))
-    if report:
-        report.write()
     return 0 if passed else 1
 
 

@@ -25,9 +25,8 @@ from talkdown.perception.boxes import corners
 from talkdown_app.bags import wording
 from talkdown_ros.bags.comparison import Comparison, is_decision, waypoints
 from talkdown_ros.bags.recording import RecordedTurn, Recording, Step
-from talkdown_ros.bags.storage import find_bags
+from talkdown_ros.bags.storage import bag_files, find_bags
 
-_MARK = b'<meta name="generator" content="talkdown bag report">'
 _VIEW_PX = 720
 _SHOWN_SCORE = 0.3
 _MAP_PX = 400
@@ -36,9 +35,10 @@ _log = logging.getLogger(__name__)
 
 def report(args: argparse.Namespace) -> int:
     paths = find_bags(args.bag)
-    page = Report(args.out or (args.bag / "report.html" if args.bag.is_dir() else args.bag.with_suffix(".html")), paths)
+    usual = args.bag / "report.html" if args.bag.is_dir() else args.bag.with_suffix(".html")
+    page = Report(args.out or usual, paths, args.overwrite)
     for path in paths:
-        with closing(Recording(path, args.namespace)) as recording:
+        with closing(Recording(path, args.namespace, salvage=args.salvage)) as recording:
             for note in recording.notes:
                 _log.warning("%s: %s", path, note)
             page.add(recording, {})
@@ -48,9 +48,9 @@ def report(args: argparse.Namespace) -> int:
 
 
 class Report:
-    def __init__(self, path: Path, bags: Sequence[Path]) -> None:
-        """Raises InputError. It replaces only an earlier report."""
-        claim(path, bags, _is_report)
+    def __init__(self, path: Path, bags: Sequence[Path], overwrite: bool) -> None:
+        """Raises InputError."""
+        claim(path, [file for bag in bags for file in bag_files(bag)], overwrite)
         self.path = path
         self._bags: list[dict[str, Any]] = []
 
@@ -75,11 +75,6 @@ class Report:
         template = environment.from_string((files(__package__) / "report.html").read_text(encoding="utf-8"))
         with replacing(self.path) as draft:
             template.stream(bags=self._bags).dump(str(draft), "utf-8", "replace")
-
-
-def _is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _MARK in file.read(500)
 
 
 def _events(

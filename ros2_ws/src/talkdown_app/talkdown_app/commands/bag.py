@@ -6,7 +6,6 @@ from pathlib import Path
 from talkdown import backends
 
 _BAG = "a bag's folder, its .mcap or .db3 file, or a folder of bags"
-_NAMESPACE = "whose flight to take, where a bag holds several drones'"
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -32,9 +31,9 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     )
     add("--streets", type=Path, metavar="FILE", help="the flight's map, if it is no longer where it was")
     add("--tolerance", type=float, default=2.0, metavar="M", help="how far a place may differ (default: %(default)g)")
-    add("--namespace", metavar="NAME", help=_NAMESPACE)
     add("--report", type=Path, metavar="FILE", help="also write a page with the old and the new decisions")
     add("--json", action="store_true", help="print one JSON object")
+    _add_reading_options(verb)
     verb.set_defaults(run=_replay)
 
     about = "write one HTML page with each decision's view, words, candidates and timing"
@@ -42,8 +41,15 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     add = verb.add_argument
     add("bag", type=Path, metavar="BAG", help=_BAG)
     add("--out", type=Path, metavar="FILE", help="the page (default: report.html in the folder, or beside the file)")
-    add("--namespace", metavar="NAME", help=_NAMESPACE)
+    _add_reading_options(verb)
     verb.set_defaults(run=_report)
+
+
+def _add_reading_options(verb: argparse.ArgumentParser) -> None:
+    add = verb.add_argument
+    add("--namespace", metavar="NAME", help="whose flight to take, where a bag holds several drones'")
+    add("--salvage", action="store_true", help="use what is readable of a damaged bag")
+    add("--overwrite", action="store_true", help="replace the page if it exists")
 
 
 def _from_avdn(args: argparse.Namespace) -> int:

@@ -15,6 +15,8 @@ from talkdown_ros.messages import ROS, Message, Types
 FORMAT_VERSION = 1
 FORMAT_KEY = "talkdown_format"
 METADATA = "metadata.yaml"
+SUMS = "SHA256SUMS"
+"""Of the other files, as `sha256sum` writes them. Bags of Talkdown 0.2 and of `ros2 bag record` have none."""
 GLIMPSE_PERIOD_S = 1.0
 """Between the images that are kept for viewers."""
 

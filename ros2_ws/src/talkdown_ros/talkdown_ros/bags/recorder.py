@@ -65,7 +65,7 @@ class Recorder:
             self._writer.sync()
             self._writer.close()
         except Exception as error:
-            self._stop(getattr(error, "strerror", None) or repr(error))
+            self._stop(getattr(error, "strerror", None) or str(error) or repr(error))
             with suppress(OSError):
                 self._writer.abandon()
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from rosbags.serde import SerdeError
-
 from talkdown.camera import Frame
 from talkdown.errors import FlightFault, InputError
 from talkdown.flight.journal import OPERATOR, Call, Consultation
 from talkdown.guard import Ticket
+from talkdown.integrity import refuse_newer
 from talkdown.perception.observations import Detections
 from talkdown_ros import convert
 from talkdown_ros.bags import layout
@@ -20,6 +19,8 @@ from talkdown_ros.bags.codec import decode
 from talkdown_ros.bags.layout import Channel, FlightInfo
 from talkdown_ros.bags.storage import Storage, Stored
 from talkdown_ros.messages import Message, type_name
+
+_SPOOLED = {layout.FRAME: convert.frame_from_msg, layout.DETECTIONS: convert.detections_from_msg}
 
 
 @dataclass(eq=False)
@@ -42,6 +43,10 @@ class RecordedTurn:
     """With their times: navigators' answers, the guard's verdicts, and its notices."""
 
 
+class _NoRoom(FlightFault):
+    """No fault of the bag's."""
+
+
 class _Spooled(NamedTuple):
     time_s: float
     offset: int
@@ -51,8 +56,8 @@ class _Spooled(NamedTuple):
 class Recording:
     """Frames wait in a temporary file, so that a long flight needs no more memory than a short one."""
 
-    def __init__(self, path: Path, namespace: str | None = None) -> None:
-        """Raises InputError."""
+    def __init__(self, path: Path, namespace: str | None = None, *, salvage: bool = False) -> None:
+        """Raises InputError. Of a bag that was never closed, or with `salvage`, it takes what is readable."""
         self.path = path
         self.info = FlightInfo()
         self.steps: list[Step] = []
@@ -67,7 +72,7 @@ class Recording:
         self._namespaces: set[str] = set()
         self._heard: set[Channel] = set()
         try:
-            self._read()
+            self._read(salvage)
         except BaseException:
             self.close()
             raise
@@ -87,14 +92,16 @@ class Recording:
         message = self._unspool(layout.DETECTIONS, step)
         return message and convert.detections_from_msg(message)
 
-    def _read(self) -> None:
-        storage = Storage(self.path)
-        for stored in storage.messages(lambda topic, kind: self._place(topic, kind) is not None):
-            try:
-                self._take(stored)
-            except (SerdeError, ValueError, KeyError, struct.error):
-                storage.damage = f"a message on {stored.topic} cannot be read"
-                break
+    def _read(self, salvage: bool) -> None:
+        try:
+            storage = Storage(self.path)
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+        may_be_damaged = salvage or not storage.was_closed
+        if may_be_damaged or not storage.damage:
+            self._take_all(storage)
+        if storage.damage and not may_be_damaged:
+            raise InputError(f"the bag {self.path} is damaged: {storage.damage}. --salvage uses what is readable")
         if not self._heard & {layout.INFO, layout.CONSULTATIONS}:
             if storage.damage:
                 raise InputError(f"nothing can be read of the bag {self.path}: {storage.damage}")
@@ -102,12 +109,22 @@ class Recording:
             raise InputError(f"{self.path} has no topics {topics}; docs/bags.md says what 'ros2 bag record' must take")
         if layout.INFO not in self._heard:
             self.notes.append(f"The bag lacks {layout.INFO.topic}, so its bundle, fence and map are not known.")
-        if storage.damage:
+        if flaws := [*filter(None, [storage.damage, storage.lacks_metadata and f"it has no {layout.METADATA}"])]:
             while self.steps and self._lacks_frame(self.steps[-1]):
                 self.steps.pop()
-            self.notes.append(f"The bag was cut short: {storage.damage}. What is readable is used.")
+            self.notes.append(f"The bag is not whole: {', and '.join(flaws)}. What is readable is used.")
         elif not self.steps and self._heard & {layout.FRAME, layout.DETECTIONS}:
             raise InputError(f"{self.path} has frames but lacks {layout.CONSULTATIONS.topic}; see docs/bags.md")
+
+    def _take_all(self, storage: Storage) -> None:
+        for stored in storage.messages(lambda topic, kind: self._place(topic, kind) is not None):
+            try:
+                self._take(stored)
+            except (InputError, _NoRoom):
+                raise
+            except Exception:  # Any field may be out of its range.
+                storage.damage = storage.damage or f"a message on {stored.topic} cannot be read"
+                return
 
     def _place(self, topic: str, kind: str) -> tuple[str, Channel] | None:
         """The namespace and channel of a topic that is read."""
@@ -126,12 +143,13 @@ class Recording:
         if len(self._namespaces) > 1:
             names = " and ".join(sorted(self._namespaces))
             raise InputError(f"{self.path} holds the flights of {names}; choose one with --namespace")
-        if channel is layout.INFO and (version := _format_version(stored.data)) > layout.FORMAT_VERSION:
-            raise InputError(f"{self.path} was written by a newer Talkdown (format {version})")
+        if channel is layout.INFO:
+            refuse_newer(self.path, _format_version(stored.data), layout.FORMAT_VERSION)
         self._begun_ns = stored.time_ns if self._begun_ns is None else self._begun_ns
         time_s, message = (stored.time_ns - self._begun_ns) / 1e9, decode(stored.data, stored.type)
         self._heard.add(channel)
-        if channel in (layout.FRAME, layout.DETECTIONS):
+        if channel in _SPOOLED:
+            _SPOOLED[channel](message)  # So that damage shows now.
             self._spooled[channel, message.stamp_s].append(self._put_aside(time_s, stored.data))
         else:
             self._note(channel, time_s, message)
@@ -169,7 +187,7 @@ class Recording:
         try:
             self._spool.write(data)
         except OSError as error:
-            raise FlightFault(f"cannot keep the bag's frames in {tempfile.gettempdir()}: {error.strerror}") from error
+            raise _NoRoom(f"cannot keep the bag's frames in {tempfile.gettempdir()}: {error.strerror}") from error
         return _Spooled(time_s, offset, len(data))
 
     def _unspool(self, channel: Channel, step: Step) -> Message | None:

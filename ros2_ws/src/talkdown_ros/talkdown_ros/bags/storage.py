@@ -1,5 +1,6 @@
 """A bag's messages as they are stored: MCAP or SQLite, a folder or one file, whole or cut short."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -9,10 +10,12 @@ from typing import NamedTuple
 
 from mcap import records
 from mcap.stream_reader import StreamReader
+from mcap.writer import MCAP0_MAGIC
 from rosbags.rosbag2 import Reader
 
 from talkdown.errors import InputError
-from talkdown_ros.bags.layout import METADATA
+from talkdown.integrity import flaw, sha256
+from talkdown_ros.bags.layout import METADATA, SUMS
 
 _SUFFIXES = (".mcap", ".db3")
 _MAX_RECORD_BYTES = 1 << 30
@@ -43,28 +46,51 @@ def find_bags(path: Path) -> list[Path]:
     raise InputError(f"{path} is not a bag: it must be a folder with .mcap or .db3 files, or one such file")
 
 
+def bag_files(path: Path) -> list[Path]:
+    folder = path if path.is_dir() else path.parent
+    return [*_files(folder), folder / METADATA, folder / SUMS]
+
+
 class Storage:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.damage: str | None = None
-        """What is wrong with the bag. Known once its messages have been read."""
+        self._folder, self._parts = (path, _files(path)) if path.is_dir() else (path.parent, [path])
+        has_metadata = (self._folder / METADATA).exists()
+        self.lacks_metadata = path.is_dir() and not has_metadata
+        self.was_closed = has_metadata or all(map(_has_footer, self._parts))
+        """If so, no power loss explains its damage."""
+        self.damage = self._unfit_sum() if self.was_closed else None
+        """What is wrong with the bag. More may be found as its messages are read."""
 
     def messages(self, wanted: Wanted) -> Iterator[Stored]:
         """All that can be read, up to the first damage."""
-        parts = [self._path]
-        if self._path.is_dir() and not _opens(self._path):
-            parts = _files(self._path)
-            if not (self._path / METADATA).exists():
-                self.damage = f"it has no {METADATA}"
-            elif not any(_breaks_sqlite_uri(part) for part in parts):
-                self.damage = f"it does not fit its {METADATA}"
+        parts = self._parts
+        if self._path.is_dir() and not self.lacks_metadata and not any(map(_breaks_sqlite_uri, parts)):
+            if not self.damage and _opens(self._path):
+                parts = [self._path]
+            elif not self.damage:
+                broken = next((part for part in parts if not _opens(part)), self._folder / METADATA)
+                self.damage = flaw(broken) if parts else "it has no .mcap or .db3 file"
         for part in parts:
-            read = _query if part.suffix.lower() == ".db3" else _read if _opens(part) else _scan
+            read = _read if part.is_dir() else _query if part.suffix.lower() == ".db3" else _scan
             try:
                 yield from read(part, wanted)
             except Exception:  # Several libraries read damaged bytes here, and each raises its own.
-                self.damage = f"{part.name} cannot be read to its end" + (f", and {self.damage}" if self.damage else "")
+                self.damage = self.damage or ("its messages cannot all be read" if part.is_dir() else flaw(part))
                 return
+
+    def _unfit_sum(self) -> str | None:
+        if not (sums := self._folder / SUMS).exists():
+            return None
+        lines = [re.fullmatch(rb"([0-9a-f]{64})  ([^/\0]+)", line) for line in sums.read_bytes().splitlines()]
+        stated = {self._folder / os.fsdecode(line[2]): line[1].decode() for line in lines if line}
+        if self._path.is_dir() and (len(stated) < max(len(lines), 2) or self._folder / METADATA not in stated):
+            return flaw(sums)
+        for path, expected in stated.items():
+            is_read = self._path in (self._folder, path) and not (self.lacks_metadata and path.name == METADATA)
+            if is_read and not (path.is_file() and sha256(path) == expected):
+                return flaw(path)
+        return None
 
 
 def _is_bag(path: Path) -> bool:
@@ -75,6 +101,12 @@ def _files(folder: Path) -> list[Path]:
     """In the order of recording: part 2 before part 10."""
     files = [path for path in folder.iterdir() if path.suffix.lower() in _SUFFIXES and not path.name.startswith("._")]
     return sorted(files, key=lambda path: [int(number) for number in re.findall(r"[0-9]+", path.stem)])
+
+
+def _has_footer(part: Path) -> bool:
+    """An MCAP file ends as it begins, once it is closed."""
+    with part.open("rb") as file:
+        return file.seek(max(part.stat().st_size - len(MCAP0_MAGIC), 0)) > 0 and file.read() == MCAP0_MAGIC
 
 
 def _breaks_sqlite_uri(part: Path) -> bool:

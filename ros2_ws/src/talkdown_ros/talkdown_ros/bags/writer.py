@@ -1,11 +1,13 @@
 """A flight's events as the messages of a rosbag2."""
 
+import hashlib
 import math
 import os
 import time
 from pathlib import Path
 from typing import Final, NamedTuple
 
+import zstandard
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
@@ -14,6 +16,8 @@ from talkdown.camera import Frame
 from talkdown.flight.journal import Consultation, Entry, Utterance, Verdict
 from talkdown.frames import LocalFrame, Pose
 from talkdown.guard import FlightState, GoTo
+from talkdown.integrity import sha256
+from talkdown.outputs import flush, replacing
 from talkdown.perception.observations import Detections
 from talkdown_ros import convert, images
 from talkdown_ros.bags import layout
@@ -44,26 +48,44 @@ Event = Entry | FlightState | Frame | Glimpse | Detections | Remark
 
 
 class _McapBag(Writer):
-    """The library's own takes no folder that exists, such as a mounted card, and holds a megabyte back in memory."""
+    """The library's own takes no existing folder, such as a mounted card, holds a megabyte back, and sums nothing."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / layout.METADATA, version=_ROSBAG_VERSION, storage_plugin=StoragePlugin.MCAP)
         folder.mkdir(parents=True, exist_ok=True)
         self.path, self.metapath = folder, folder / layout.METADATA
         self.storage = self._mcap = McapWriter(folder, CompressionMode.STORAGE)
+        self._mcap.compressor = zstandard.ZstdCompressor(write_checksum=True).compress
+        self._hash, self._hashed_bytes = hashlib.sha256(), 0
 
     def sync(self) -> None:
         if self._mcap.chunk.msgs:
             self._mcap.close_chunk()
         self._mcap.bio.flush()
-        os.fsync(self._mcap.bio.fileno())
+        self._secure()
+
+    def close(self) -> None:
+        super().close()
+        self._secure()
+        flush(self.metapath)
+        sums = {self._mcap.path.name: self._hash.hexdigest(), layout.METADATA: sha256(self.metapath)}
+        with replacing(self.path / layout.SUMS) as draft:
+            draft.write_bytes(os.fsencode("".join(f"{value}  {name}\n" for name, value in sums.items())))
+
+    def _secure(self) -> None:
+        """Hashes what is new while it is still in memory, and waits for the disk."""
+        with self._mcap.path.open("rb") as file:
+            file.seek(self._hashed_bytes)
+            self._hash.update(file.read())
+            self._hashed_bytes = file.tell()
+            os.fsync(file.fileno())
 
 
 class BagWriter:
     """A bag keeps the flight's time from the moment that it is opened, so a fast simulation plays at life's pace."""
 
     def __init__(self, folder: Path, info: FlightInfo) -> None:
-        """Raises InputError if the folder is in use. Every method raises OSError."""
+        """Raises InputError if the folder is in use. Every method raises OSError, or FlightFault for one."""
         layout.require_unused(folder)
         self._bag = _McapBag(folder.resolve())
         self._bag.set_custom_data(layout.FORMAT_KEY, str(layout.FORMAT_VERSION))
