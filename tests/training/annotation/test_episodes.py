@@ -21,6 +21,7 @@ def test_entities_are_paired_with_what_their_own_flight_saw(fakes, tmp_path):
         assert main([*command, "--limit", "1"]) == 0
         assert list(read_pairs(pairs_path(split))) == ["7__1_1"]
         assert main(command) == 0
+        assert main([*command, "--limit", "1"]) == 2  # It would lose the others.
     assert len(requests) == len(ROUNDS)
     assert fakes.calls["segment"] == 2
 

@@ -61,6 +61,14 @@ def test_labels_made_or_changed_by_other_means_are_never_replaced(fakes, scene, 
     assert regions_path(scene).read_text() == changed
 
 
+def test_a_smaller_area_replaces_a_larger_one_only_when_told(fakes, scene, capsys):
+    area = ",".join(map(str, FRAME.to_lat_lon([[190, 90], [30, -90]]).ravel()))
+    assert annotate(scene, "--area", area) == annotate(scene) == 0
+    assert annotate(scene, "--area", area) == 2 and "holds more" in capsys.readouterr().err
+    assert len(load_site(scene).regions) == len(THINGS)
+    assert annotate(scene, "--area", area, "--overwrite") == 0 and len(load_site(scene).regions) == 2
+
+
 def test_training_refuses_a_later_version(fakes, scene):
     annotate(scene)
     regions_path(scene).write_text(regions_path(scene).read_text().replace('version": 1', 'version": 2'))
@@ -71,9 +79,9 @@ def test_training_refuses_a_later_version(fakes, scene):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--area", "8,47,8.1,47.1"], "covers none"),
-        (["--area", "47,8"], "two corners"),
-        (["--area", "nan,8,47,8"], "two corners"),
+        (["--area", "7.9999,46.9999,8.0001,47.0001"], "look swapped"),
+        (["--area", "47,8"], "cannot read"),
+        (["--area", "nan,8,47,8"], "cannot read"),
         (["--limit", "3"], "for AVDN"),
         (["--review"], "no finished annotation"),
         (["--caption-endpoint", "http://127.0.0.1/v1"], "model too"),

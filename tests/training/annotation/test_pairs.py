@@ -30,5 +30,5 @@ def test_a_file_reads_back_and_a_later_version_is_refused(tmp_path):
     write_pairs(path, episodes)
     assert read_pairs(path) == episodes
     path.write_text(json.dumps({**json.loads(path.read_bytes()), "version": 2}))
-    with pytest.raises(InputError, match="version"):
+    with pytest.raises(InputError, match="newer Talkdown"):
         read_pairs(path)

@@ -1,34 +1,45 @@
 """Each model's answers, kept as they come, so that a rerun or a killed run repeats no work."""
 
-import hashlib
 import io
-import json
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from talkdown.arrays import Array
 from talkdown.errors import FlightFault, InputError
+from talkdown.integrity import digest, flaw, refuse_newer
 
-_VERSION = 1
+_FORMAT_VERSION = 1
+"""Format 0 has no checksums."""
+_RECIPE = 1
 """Part of every key. Raise it when a stage computes something else from the same inputs."""
+_DISK_FAULTS = ("disk is full", "disk I/O error", "unable to open", "readonly")
+"""As SQLite words them. Python 3.10 gives no error code."""
 
 
 class Cache:
     """A key is a list of everything that its value depends on."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self._path = database, path
 
     def get(self, key: list[object]) -> bytes | None:
-        row = self._database.execute("SELECT value FROM answers WHERE key = ?", [digest([_VERSION, key])]).fetchone()
+        with _explained(self._path):
+            query = "SELECT CAST(value AS BLOB), crc FROM answers WHERE key = ?"
+            row = self._database.execute(query, [digest([_RECIPE, key])]).fetchone()
+            if row and zlib.crc32(row[0] or b"") != row[1]:
+                raise sqlite3.DatabaseError
         return row and row[0]
 
     def put(self, key: list[object], value: bytes) -> None:
-        self._database.execute("REPLACE INTO answers VALUES (?, ?)", [digest([_VERSION, key]), value])
+        with _explained(self._path):
+            self._database.execute(
+                "REPLACE INTO answers VALUES (?, ?, ?)", [digest([_RECIPE, key]), value, zlib.crc32(value)]
+            )
 
     def text(self, key: list[object], compute: Callable[[], str]) -> str:
         if (value := self.get(key)) is None:
@@ -45,23 +56,33 @@ class Cache:
 @contextmanager
 def open_cache(path: Path) -> Iterator[Cache]:
     """Only one command at a time may have it, and with it the right to write the annotations."""
-    with ExitStack() as resources:
-        try:
-            database = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
-            resources.enter_context(closing(database)).executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                "BEGIN EXCLUSIVE; CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value BLOB); COMMIT"
+    with _explained(path):
+        database = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+    with closing(database):
+        with _explained(path):
+            database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"
             )
-        except sqlite3.OperationalError as error:
-            cause = "another 'talkdown annotate' is using it" if "locked" in str(error) else error
-            raise InputError(f"cannot open {path}: {cause}") from error
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"{path} is damaged; delete it, which loses no reviewed edit") from error
-        try:
-            yield Cache(database)
-        except sqlite3.DatabaseError as error:
-            raise FlightFault(f"cannot use {path}: {error}") from error
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            refuse_newer(path, version, _FORMAT_VERSION)
+            if version == 0:
+                database.create_function("crc32", 1, zlib.crc32)
+                database.executescript(
+                    "BEGIN; CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value BLOB);"
+                    "ALTER TABLE answers ADD crc INTEGER; UPDATE answers SET crc = crc32(value);"
+                    f"PRAGMA user_version = {_FORMAT_VERSION}; COMMIT"
+                )
+            database.executescript("BEGIN EXCLUSIVE; COMMIT")
+        yield Cache(database, path)
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if "locked" in str(error):
+            raise InputError(f"cannot open {path}: another 'talkdown annotate' is using it") from error
+        if any(fault in str(error) for fault in _DISK_FAULTS):
+            raise FlightFault(f"cannot write {path}: {error}") from error
+        raise InputError(f"the cache {path} is damaged: {flaw(path)}. Delete it, which loses no edit") from error

@@ -102,6 +102,9 @@ class Episodes(Subject):
         for index in np.argsort(-spare)[: min(_PSEUDO_PAIRS, np.count_nonzero(spare))]:
             yield Landmark.found(ground, candidates.proposals[index].box, episode=episode.id)
 
+    def _covers(self, document: dict[str, Any]) -> bool:
+        return {episode.id for episode in self._wanted}.issuperset(document.get("episodes", ()))
+
     def _document(self, draft: Draft, landmarks: list[Landmark]) -> dict[str, Any]:
         episodes: dict[str, list[Pair]] = {episode: [] for episode in draft.episodes}
         for landmark in landmarks:

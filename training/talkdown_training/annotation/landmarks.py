@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import shapely
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from talkdown.dialog.lexicon import DETERMINERS
 from talkdown.errors import InputError
+from talkdown.inputs import Latitude, Longitude
+from talkdown.integrity import digest, flaw
 from talkdown.limits import MAX_TEXT_CHARS
-from talkdown.outputs import replacing
-from talkdown_training.annotation.cache import digest
+from talkdown_training.annotation.documents import read_document, validated, write_document
 from talkdown_training.annotation.grounds import Ground
 from talkdown_training.annotation.shapes import overlapping, valid_polygon
-from talkdown_training.records import Latitude, Longitude, explain, read_text
 
 SURE_SCORE = 0.5
 _SAME_IOU = 0.5
@@ -67,6 +67,8 @@ class Edit(BaseModel):
 
 
 class _EditsFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     format: Literal["talkdown-review"]
     version: Literal[1]
     edits: dict[str, Edit]
@@ -74,16 +76,17 @@ class _EditsFile(BaseModel):
 
 def read_edits(path: Path) -> dict[str, Edit]:
     """By the landmark's id."""
-    try:
-        return _EditsFile.model_validate_json(read_text(path)).edits if path.exists() else {}
-    except ValidationError as error:
-        raise InputError(f"{path} is not a version 1 file of review edits: {explain(error)}") from error
+    if not path.exists():
+        return {}
+    document, is_as_written = read_document(path)
+    if is_as_written is False:
+        raise InputError(f"{path} is damaged: {flaw(path)}. If you changed it yourself, take out its digest")
+    return validated(path, document, _EditsFile, "review edits").edits
 
 
 def write_edits(path: Path, edits: dict[str, Edit]) -> None:
-    text = _EditsFile(format="talkdown-review", version=1, edits=edits).model_dump_json(exclude_defaults=True)
-    with replacing(path) as draft:
-        draft.write_text(text, "utf-8")
+    stored = _EditsFile(format="talkdown-review", version=1, edits=edits)
+    write_document(path, stored.model_dump(mode="json", exclude_defaults=True))
 
 
 def unedited(found: Sequence[Landmark], edits: dict[str, Edit]) -> list[Landmark]:

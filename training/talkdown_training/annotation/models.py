@@ -10,7 +10,8 @@ from shapely import Polygon
 
 from talkdown.arrays import Array
 from talkdown.inference.bundle import Bundle
-from talkdown_training.annotation.cache import Cache, digest
+from talkdown.integrity import digest
+from talkdown_training.annotation.cache import Cache
 from talkdown_training.annotation.chat import Chat, EndpointChat
 from talkdown_training.annotation.choices import Choices
 from talkdown_training.annotation.crops import crop, spotlit_crop

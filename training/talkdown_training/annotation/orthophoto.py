@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from talkdown.arrays import Array
+from talkdown.coordinates import swap_hint
 from talkdown.errors import InputError
 from talkdown.perception.boxes import corners, rotated_nms
 from talkdown.perception.detector import MAX_IOU
@@ -34,6 +35,7 @@ DEFAULT_CAPTIONS = 100
 _MIN_SCORE = 0.2
 _NESTED_SHARE = 0.7
 _JUDGED_IOU = 0.5
+_SLACK_DEG = 1e-5
 
 
 class Orthophoto(Subject):
@@ -41,7 +43,7 @@ class Orthophoto(Subject):
 
     def __init__(self, scene: Scene, lat_lon_corners: ArrayLike | None = None) -> None:
         super().__init__(scene.path, regions_path(scene.path), scene.path)
-        self._ground = SceneGround(scene, lat_lon_corners)
+        self._scene, self._corners, self._ground = scene, lat_lon_corners, SceneGround(scene, lat_lon_corners)
 
     def ground(self, episode: str = "") -> SceneGround:
         return self._ground
@@ -61,12 +63,20 @@ class Orthophoto(Subject):
         # By outline alone, so that a rerun after review has few new ones to describe.
         sure.sort(key=lambda landmark: (landmark.kind != "building", -landmark.outline_en(ground).area))
         chosen = {landmark.id for landmark in sure[: DEFAULT_CAPTIONS if captions is None else captions]}
-        (south, west), (north, east) = ground.to_lat_lon(np.reshape(ground.area.bounds, (2, 2)))
-        return Draft(landmarks=with_captions(landmarks, chosen, self.ground, models), area=(west, south, east, north))
+        return Draft(landmarks=with_captions(landmarks, chosen, self.ground, models), area=self._bounds_deg())
+
+    def _bounds_deg(self) -> tuple[float, float, float, float]:
+        (south, west), (north, east) = self._ground.to_lat_lon(np.reshape(self._ground.area.bounds, (2, 2)))
+        return west, south, east, north
+
+    def _covers(self, document: dict[str, Any]) -> bool:
+        earlier = document.get("annotated_area")
+        return bool(earlier) and shapely.box(*self._bounds_deg()).buffer(_SLACK_DEG).covers(shapely.box(*earlier))
 
     def check_size(self) -> None:
         if not (area_km2 := self._ground.area.area / 1e6):
-            raise InputError(f"--area covers none of {self.source}; it is two opposite corners, LAT,LON,LAT,LON")
+            lat, lon = np.mean(np.asarray(self._corners), axis=0).round(6).tolist()
+            raise InputError(f"--area covers none of {self.source}{swap_hint(lat, lon, self._scene.contains)}")
         if area_km2 > MAX_AREA_KM2:
             raise InputError(f"{self.source} covers {area_km2:.0f} km²; choose up to {MAX_AREA_KM2} with --area")
         if self._ground.gsd_m > MAX_GSD_M:

@@ -1,6 +1,5 @@
 """FG-AVDN's entity-landmark pairs: the file that `talkdown annotate` writes beside a split, and training reads."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -8,14 +7,13 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 import shapely
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from talkdown.arrays import Array
-from talkdown.errors import InputError
-from talkdown.outputs import replacing
+from talkdown.inputs import Latitude, Longitude
 from talkdown.perception.boxes import box_around
 from talkdown_sim.andh import views
-from talkdown_training.records import Latitude, Longitude, explain, read_text
+from talkdown_training.annotation.documents import read_document, validated, write_document
 
 _Point = tuple[Latitude, Longitude]
 _UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
@@ -61,10 +59,7 @@ def pairs_path(episodes_file: Path) -> Path:
 
 def read_pairs(path: Path) -> dict[str, list[Pair]]:
     """By `Episode.id`. An episode that was not annotated is absent."""
-    try:
-        return _File.model_validate_json(read_text(path)).episodes
-    except ValidationError as error:
-        raise InputError(f"{path} is not a version 1 file of entity-landmark pairs: {explain(error)}") from error
+    return validated(path, read_document(path)[0], _File, "entity-landmark pairs").episodes
 
 
 def pairs_document(episodes: dict[str, list[Pair]]) -> dict[str, Any]:
@@ -72,8 +67,7 @@ def pairs_document(episodes: dict[str, list[Pair]]) -> dict[str, Any]:
 
 
 def write_pairs(path: Path, episodes: dict[str, list[Pair]]) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(pairs_document(episodes)), "utf-8")
+    write_document(path, pairs_document(episodes))
 
 
 def pairs_in_view(pairs: Sequence[Pair], view: Array) -> tuple[list[Pair], Array]:

@@ -7,13 +7,13 @@ import shapely
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from talkdown.errors import InputError
+from talkdown.inputs import explain
 from talkdown.perception.vocabulary import COLOURS, SHADES
 from talkdown_training.annotation.cache import Cache
 from talkdown_training.annotation.grounds import Ground
 from talkdown_training.annotation.landmarks import Edit, Landmark, unedited, write_edits
 from talkdown_training.annotation.shapes import valid_polygon
 from talkdown_training.annotation.subject import Subject
-from talkdown_training.records import explain
 
 Metres = Annotated[float, Field(ge=-1e5, le=1e5)]
 _LEAST_AREA_M2 = 0.5

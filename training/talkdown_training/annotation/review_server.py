@@ -20,9 +20,9 @@ import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from talkdown.errors import FlightFault, InputError
+from talkdown.inputs import explain
 from talkdown.pages import PAGE_HEADERS, is_own_origin, names_loopback
 from talkdown_training.annotation.review import Change, Metres, Review
-from talkdown_training.records import explain
 
 _PAGE = {
     "": ("index.html", "text/html"),

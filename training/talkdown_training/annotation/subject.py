@@ -2,15 +2,17 @@
 
 import json
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import shapely
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from talkdown.errors import InputError
-from talkdown.outputs import claim, replacing
-from talkdown_training.annotation.cache import Cache, digest
+from talkdown.outputs import claim
+from talkdown_training.annotation.cache import Cache
+from talkdown_training.annotation.documents import read_document, write_document
 from talkdown_training.annotation.grounds import Ground
 from talkdown_training.annotation.landmarks import Edit, Landmark, edited
 
@@ -45,14 +47,31 @@ class Subject(ABC):
     @abstractmethod
     def _document(self, draft: Draft, landmarks: list[Landmark]) -> dict[str, Any]: ...
 
+    @abstractmethod
+    def _covers(self, document: dict[str, Any]) -> bool:
+        """Whether this run does all the ground or episodes that an earlier one's output holds."""
+
     def dialog(self, episode: str) -> str:
         return ""
 
     def holds(self, episode: str) -> bool:
         return not episode
 
-    def claim_output(self) -> None:
-        claim(self.output, [self.source], _is_as_written)
+    def claim_output(self, overwrite: bool, *, must_cover: bool = False) -> None:
+        """An earlier run's output is brought up to date, unless that would lose something."""
+        claim(self.output, [self.source], overwrite=True)
+        if overwrite or not (self.output.exists() and self.output.stat().st_size):
+            return
+        document, is_as_written = {}, None
+        with suppress(InputError):
+            document, is_as_written = read_document(self.output)
+        if not is_as_written:
+            loss = "is damaged, or was made or changed by other means"
+        elif must_cover and not self._covers(document):
+            loss = "holds more than this run would"
+        else:
+            return
+        raise InputError(f"{self.output} exists and {loss}; choose another --out, or give --overwrite")
 
     def keep_draft(self, cache: Cache, draft: Draft) -> None:
         cache.put(["draft"], draft.model_dump_json().encode())
@@ -60,7 +79,10 @@ class Subject(ABC):
     def kept_draft(self, cache: Cache) -> Draft:
         if (stored := cache.get(["draft"])) is None:
             raise InputError(f"{self.source} has no finished annotation to review: run the command without --review")
-        return Draft.model_validate_json(stored)
+        try:
+            return Draft.model_validate_json(stored)
+        except ValidationError as error:
+            raise InputError(f"the cache {self.cache_path} is damaged. Delete it, which loses no edit") from error
 
     def keep_spares(self, cache: Cache, ground: Ground, boxes_en: list[shapely.Polygon]) -> None:
         """Proposals that review offers in place of a wrong match."""
@@ -71,19 +93,9 @@ class Subject(ABC):
         """As JSON."""
         return cache.get(["spares", ground.name]) or b"[]"
 
-    def publish(self, draft: Draft, edits: dict[str, Edit]) -> list[Landmark]:
+    def publish(self, draft: Draft, edits: dict[str, Edit], overwrite: bool = False) -> list[Landmark]:
         """Writes what training reads, unless someone has changed that file by other means."""
         landmarks = edited(draft.landmarks, edits)
-        document = self._document(draft, landmarks)
-        self.claim_output()
-        with replacing(self.output) as path:
-            path.write_text(json.dumps({**document, "digest": digest(document)}), "utf-8")
+        self.claim_output(overwrite)
+        write_document(self.output, self._document(draft, landmarks))
         return landmarks
-
-
-def _is_as_written(path: Path) -> bool:
-    try:
-        document = json.loads(path.read_bytes())
-        return document.pop("digest") == digest(document)
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return False

@@ -14,22 +14,25 @@ EXIT_BAD_INPUT = 2
 
 
 def exit_status(command: Callable[[], int]) -> int:
+    status = EXIT_NOT_DONE
     try:
         with _interrupted_by_signals():
-            status = command()
+            result = command()
             if sys.stdout:
                 sys.stdout.flush()  # A result that could not be delivered is a failure.
-            return status
+            return result
     except InputError as error:
-        return _fail(str(error), EXIT_BAD_INPUT)
+        cause, status = str(error), EXIT_BAD_INPUT
     except FlightFault as error:
-        return _fail(str(error))
+        cause = str(error)
     except KeyboardInterrupt:
-        return _fail("interrupted")
+        cause = "interrupted"
     except BrokenPipeError:
-        return _fail("the output was closed")
+        cause = "the output was closed"
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)
+    _say(cause)  # Only now, since a progress bar stays open for as long as the error lives.
+    return status
 
 
 @contextmanager
@@ -42,7 +45,7 @@ def _interrupted_by_signals() -> Iterator[None]:
         yield
 
 
-def _fail(cause: str, status: int = EXIT_NOT_DONE) -> int:
+def _say(cause: str) -> None:
     with suppress(OSError):
         print(f"talkdown: {cause}", file=sys.stderr)
     for stream in filter(None, (sys.stdout, sys.stderr)):
@@ -50,4 +53,3 @@ def _fail(cause: str, status: int = EXIT_NOT_DONE) -> int:
             stream.flush()
         except OSError:  # Python would try again as it exits, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return status

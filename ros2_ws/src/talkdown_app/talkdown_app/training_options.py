@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Collection, Mapping
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from talkdown.errors import InputError
@@ -55,7 +55,7 @@ def whole_number(text: str) -> int:
 
 
 def require_torch() -> None:
-    try:
-        import_module("talkdown_training.export")
-    except ModuleNotFoundError as error:
-        raise InputError(f"this needs {error.name}: run 'make setup', or install Talkdown's 'train' extra") from error
+    """Without importing it, which takes seconds."""
+    for name in ("torch", "accelerate", "filelock", "onnx", "safetensors", "tensorboard", "transformers"):
+        if not find_spec(name):
+            raise InputError(f"this needs {name}: run 'make setup', or install Talkdown's 'train' extra")

@@ -4,9 +4,11 @@ import argparse
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from talkdown.coordinates import parse_places
 from talkdown.errors import InputError
 from talkdown_app.training_options import require_torch, whole_number
 from talkdown_training.annotation.choices import Choices
@@ -28,7 +30,9 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     add("--review", action="store_true", help="check and correct the result, on a page that only this machine can open")
     add("--port", type=_count, default=0, metavar="N", help="of that page (default: a free one)")
     add("--out", type=Path, metavar="DIR", help="default: beside the orthophoto, or pairs/ beside the AVDN file")
-    add("--area", type=_corners, metavar="LAT,LON,LAT,LON", help="opposite corners of the part of an orthophoto to do")
+    add("--overwrite", action="store_true", help="replace labels that were made by other means, or that cover more")
+    corners = partial(parse_places, count=2)
+    add("--area", type=corners, metavar="LAT,LON,LAT,LON", help="opposite corners of the part of an orthophoto to do")
     add("--maps", type=Path, metavar="DIR", help="AVDN's maps (default: train_images/ beside the file's folder)")
     add("--limit", type=whole_number, metavar="N", help="only the first N episodes")
     add("--captions", type=_count, metavar="N", help="most landmarks to describe (orthophoto: 100; AVDN: all)")
@@ -57,11 +61,12 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("name the endpoint's model too, with --language-model or --captioner")
     with ExitStack() as resources:
         subject = _subject(args, resources)
-        subject.claim_output()
+        subject.claim_output(args.overwrite, must_cover=not args.review)
         cache = resources.enter_context(open_cache(subject.cache_path))
         edits = read_edits(subject.edits_path)
         if args.review:
             review = Review(subject, cache, edits)
+            subject.publish(review.draft, edits, args.overwrite)
             with ReviewServer(review, args.port) as server:
                 print(f"Open {server.url}\nEach change is saved at once. Press Done or Ctrl-C to finish.", flush=True)
                 server.serve_until_done()
@@ -71,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
             choices = {field.name: value for field in fields(Choices) if (value := getattr(args, field.name))}
             draft = subject.find(Models(Choices(**choices), cache), edits, args.captions)
             subject.keep_draft(cache, draft)
-        print(f"Wrote {subject.output}: {_tally(subject.publish(draft, edits))}")
+        print(f"Wrote {subject.output}: {_tally(subject.publish(draft, edits, args.overwrite))}")
     return 0
 
 
@@ -100,27 +105,16 @@ def _subject(args: argparse.Namespace, resources: ExitStack) -> "Subject":
 
 
 def _tally(landmarks: list["Landmark"]) -> str:
-    kinds = Counter(
-        (landmark.kind if landmark.is_sure else "unclear")
-        if landmark.kind
-        else "pairs"
-        if landmark.entity
-        else "pseudo pairs"
-        for landmark in landmarks
-    )
+    kinds = Counter(map(_sort_of, landmarks))
     counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common()) or "no landmarks"
     return f"{counts}; {sum(landmark.reviewed for landmark in landmarks)} reviewed"
 
 
+def _sort_of(landmark: "Landmark") -> str:
+    if landmark.kind:
+        return landmark.kind if landmark.is_sure else "unclear"
+    return "pairs" if landmark.entity else "pseudo pairs"
+
+
 def _count(text: str) -> int:
     return 0 if text == "0" else whole_number(text)
-
-
-def _corners(text: str) -> list[tuple[float, float]]:
-    try:
-        lat, lon, other_lat, other_lon = map(float, text.split(","))
-        if all(abs(each) <= 90 for each in (lat, other_lat)) and all(abs(each) <= 180 for each in (lon, other_lon)):
-            return [(lat, lon), (other_lat, other_lon)]
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not two corners in degrees, as LAT,LON,LAT,LON")
