@@ -122,4 +122,4 @@ def test_a_missing_or_truncated_checkpoint_is_named(run, tmp_path, capsys):
     assert "holds no checkpoint" in capsys.readouterr().err
     (tmp_path / "detector.safetensors").write_bytes((run / "detector.safetensors").read_bytes()[:5000])
     assert main(export) == 2
-    assert "not a whole Talkdown checkpoint" in capsys.readouterr().err
+    assert "is cut short or altered" in capsys.readouterr().err

@@ -2,11 +2,13 @@
 
 import os
 import signal
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from multiprocessing.process import BaseProcess
 from multiprocessing.queues import SimpleQueue
 
 import torch
@@ -16,6 +18,9 @@ from torch import distributed, multiprocessing
 from talkdown.errors import FlightFault, InputError
 
 _RENDEZVOUS = "TALKDOWN_RENDEZVOUS"
+_GRACE_S = 5.0
+_ENDINGS = (signal.SIGINT, signal.SIGTERM)
+"""A fork is sent the first when its parent dies."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +61,35 @@ def in_processes(count: int, work: Callable[[], None]) -> None:
         raise InputError("torchrun has started the processes already; leave out --processes")
     faults = multiprocessing.get_context("fork").SimpleQueue()
     with tempfile.TemporaryDirectory() as folder:
+        workers = multiprocessing.start_processes(
+            _work, (count, folder, work, faults), count, join=False, start_method="fork"
+        )
         try:
-            multiprocessing.start_processes(_work, (count, folder, work, faults), count, start_method="fork")
+            while not workers.join():
+                pass
         except (multiprocessing.ProcessExitedException, multiprocessing.ProcessRaisedException) as error:
             if not faults.empty():
                 raise faults.get() from error
             if isinstance(error, multiprocessing.ProcessRaisedException):
                 raise
             raise FlightFault(f"{error}; if memory ran out, try fewer --processes") from error
+        finally:
+            _end(workers.processes)
     return None
 
 
+def _end(workers: Sequence[BaseProcess]) -> None:
+    """A signal to this process alone must end them too."""
+    for worker in workers:
+        worker.terminate()
+    for worker in workers:
+        worker.join(_GRACE_S)
+        worker.kill()
+
+
 def _work(index: int, count: int, folder: str, work: Callable[[], None], faults: SimpleQueue) -> None:
-    # A fork is sent SIGINT when its parent dies, and a background job would ignore that.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for number in _ENDINGS:
+        signal.signal(number, _leave)
     os.environ.update(dict.fromkeys(("RANK", "LOCAL_RANK"), str(index)))
     os.environ.update(dict.fromkeys(("WORLD_SIZE", "LOCAL_WORLD_SIZE"), str(count)))
     os.environ.update({_RENDEZVOUS: f"file://{folder}/store", "OMP_NUM_THREADS": "1"})
@@ -77,9 +97,16 @@ def _work(index: int, count: int, folder: str, work: Callable[[], None], faults:
     AcceleratorState._reset_state(reset_partial_state=True)  # The parent may have trained alone before.
     try:
         work()
-    except (InputError, FlightFault) as fault:
+    except (InputError, FlightFault, OSError) as fault:
         faults.put(fault)
         raise SystemExit(1) from fault
+
+
+def _leave(*_: object) -> None:
+    """By an exception, so that a checkpoint's draft is removed, and only once, so that nothing interrupts that."""
+    for number in _ENDINGS:
+        signal.signal(number, signal.SIG_IGN)
+    sys.exit(1)
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 """The training loop that every network shares, on Accelerate. A run that is killed resumes from its last checkpoint."""
 
-import logging
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from talkdown.errors import FlightFault, InputError
 from talkdown.outputs import clear_drafts
 from talkdown_models.checkpoint import Checkpoint
 from talkdown_training.engine import ENGINE, local_process_index
+from talkdown_training.journal import Journal
 from talkdown_training.validation import Validation, best_checkpoint
 
 Losses = Callable[[np.random.Generator, float], dict[str, Tensor]]
@@ -30,7 +30,6 @@ CARRIED_STEPS = 25
 _WARM_UP_STEPS = 150
 _MAX_SAVING_SHARE = 0.05
 """Of the run's time, however large its checkpoints."""
-_log = logging.getLogger(__name__)
 
 
 def training_device() -> torch.device:
@@ -82,11 +81,13 @@ def fit(
     accelerator = _accelerator(path.parent / "logs", mixed_precision and not engine.single_precision)
     batches = range(accelerator.process_index, engine.batches or accelerator.num_processes, accelerator.num_processes)
     peak_rates = [group["lr"] for group in optimiser.param_groups]
-    with _claimed(path) if accelerator.is_main_process else nullcontext():
+    with ExitStack() as resources:
+        if accelerator.is_main_process:
+            resources.enter_context(_claimed(path))
         first = _resume(model, optimiser, path, config, steps)
         objective = accelerator.prepare_model(_Objective(model, losses))
         stepper = _Stepper(accelerator, objective, batches, carried)
-        journal = _Journal(accelerator, path, first, steps)
+        journal = resources.enter_context(closing(Journal(accelerator, path, first, steps)))
         saver = _Saver(engine.save_every_s)
         quiet = not accelerator.is_main_process or None
         for step in tqdm(range(first, steps), path.stem, total=steps, initial=first, disable=quiet):
@@ -110,7 +111,6 @@ def fit(
             if accelerator.is_main_process and (done == steps or (resumable and saver.is_due)):
                 saver.save(Checkpoint.of(model, optimiser, config, done), path)
                 journal.report(done)
-        journal.close()
 
 
 def _accelerator(logs: Path, mixed_precision: bool) -> Accelerator:
@@ -185,41 +185,3 @@ class _Saver:
         began_s = time.monotonic()
         checkpoint.save(path)
         self._due_s = began_s + max(self._every_s, (time.monotonic() - began_s) / _MAX_SAVING_SHARE)
-
-
-class _Journal:
-    """TensorBoard's logs, and a line on standard error at each checkpoint."""
-
-    def __init__(self, accelerator: Accelerator, path: Path, first: int, steps: int) -> None:
-        self._accelerator, self._name, self._steps = accelerator, path.stem, steps
-        self._recent: dict[str, list[float]] = defaultdict(list)
-        # What a killed run logged after its last checkpoint is taken again.
-        accelerator.init_trackers(path.stem, init_kwargs={"tensorboard": {"purge_step": first + 1}})
-
-    def note_step(self, step: int, losses: dict[str, float], optimiser: dict[str, float]) -> None:
-        self._note(step, "loss", losses | {"total": sum(losses.values())})
-        self._note(step, "optimiser", optimiser)
-        if self._accelerator.is_main_process:
-            for name, loss in losses.items():
-                self._recent[name].append(loss)
-
-    def note_validation(self, step: int, metrics: dict[str, float]) -> None:
-        self._note(step, "validation", metrics)
-        self._say(step, {f"validation {name}": value for name, value in metrics.items()})
-
-    def report(self, step: int) -> None:
-        self._say(step, {name: float(np.mean(values)) for name, values in self._recent.items()})
-        self._recent.clear()
-
-    def close(self) -> None:
-        for tracker in self._accelerator.trackers:
-            tracker.finish()
-
-    def _note(self, step: int, group: str, values: dict[str, float]) -> None:
-        self._accelerator.log({f"{group}/{name}": value for name, value in values.items()}, step)
-
-    def _say(self, step: int, values: dict[str, float]) -> None:
-        if self._accelerator.is_main_process:
-            figures = ", ".join(f"{name} {value:.3f}" for name, value in values.items())
-            with tqdm.external_write_mode():
-                _log.warning("%s, step %d of %d: %s", self._name, step, self._steps, figures)
