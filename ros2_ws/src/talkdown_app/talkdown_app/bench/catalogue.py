@@ -23,4 +23,7 @@ BENCHMARKS: dict[str, Target | None] = {
     "ros_vs_in_process": Target(1.25, at_most=True),
     "stop_under_load": Target(0.5, at_most=True),
     "views_vs_reference": Target(2),
+    "flight_vs_600_mb": Target(1, at_most=True),
+    "large_vs_small_scene": Target(1.2, at_most=True),
+    "long_vs_short_flight": Target(1.2, at_most=True),
 }

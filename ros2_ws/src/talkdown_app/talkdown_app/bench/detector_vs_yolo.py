@@ -1,11 +1,9 @@
 """YOLO26n-OBB on ONNX Runtime, against the bundle's detector."""
 
-import multiprocessing
 import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,12 +12,11 @@ import numpy as np
 import onnxruntime
 
 from talkdown.arrays import Array, Image
-from talkdown.errors import FlightFault
 from talkdown.inference.bundle import Bundle
 from talkdown.perception.detector import MIN_SCORE
 from talkdown_app.bench.detectors import Square, in_rotation, race_detector, town_squares
 from talkdown_app.bench.peers import PEERS, require_peer
-from talkdown_app.bench.race import Side, Step, timed
+from talkdown_app.bench.race import Side, Step, race, timed
 from talkdown_app.bench.result import Options, Result
 
 
@@ -29,15 +26,18 @@ def measure(options: Options) -> Result:
     side_px, classes = manifest.detector["input_px"], len(manifest.vocabulary.classes)
     squares, path = town_squares(side_px), PEERS / f"yolo26n-obb-{side_px}px-{classes}.onnx"
     if not path.exists():
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
-            if error := apart.submit(_export, path, squares[:4], classes).exception():
-                raise FlightFault(f"Ultralytics could not export YOLO: {error}")
+        race(Side("YOLO's export", partial(_exporting, path, squares[:4], classes), rounds=1, warm_up=0), turns=1)
     return race_detector(options, squares, Side("YOLO26n-OBB", partial(_detecting, path, squares), options.rounds(200)))
+
+
+@contextmanager
+def _exporting(path: Path, squares: Sequence[Square], classes: int) -> Iterator[Step]:
+    """In a process of its own, so that torch's memory is not charged to the peer."""
+    yield lambda _: timed(_export, path, squares, classes)
 
 
 def _export(path: Path, squares: Sequence[Square], classes: int) -> None:
     """By Ultralytics' own exporter, with the head that needs no NMS."""
-    os.dup2(2, 1)
     sys.path.append(str(PEERS))
     with tempfile.TemporaryDirectory(dir=PEERS) as scratch:
         # It would otherwise report its use, install packages and keep settings in the user's home.
