@@ -44,4 +44,5 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in PARTS:
         sys.exit(f"{__doc__}\nPART is one of: {', '.join(PARTS)}")
     with PARTS[sys.argv[1]]():
-        sys.exit(main(["eval", "missions", *sys.argv[2:]]))
+        # Other processes would not have the patch.
+        sys.exit(main(["eval", "missions", *sys.argv[2:], "--processes", "1"]))

@@ -8,6 +8,7 @@ import pytest
 from evaluating import read_lines
 from flying import BLUE_EN, EAST_RED_EN, HOME, environment, write_scene
 
+from talkdown.errors import InputError
 from talkdown_training.evaluation import flights
 from talkdown_training.evaluation.conditions import CONDITIONS
 
@@ -151,3 +152,13 @@ def test_two_processes_without_torch_give_the_same_results(talkdown, arguments, 
     run = subprocess.run(args, env=environment(fakes=False), capture_output=True, text=True, timeout=240)
     assert run.returncode == 0, run.stderr
     assert read_lines(tmp_path / "two.jsonl") == read_lines(tmp_path / "results.jsonl")
+
+
+def test_a_scene_that_proves_damaged_in_flight_is_bad_input_and_not_a_failed_mission(talkdown, arguments, monkeypatch):
+    def render(*_):
+        raise InputError("the scene is damaged")
+
+    monkeypatch.setattr(flights.Scene, "render", render)
+    status, out, err = talkdown(*arguments(MISSIONS[:1]))
+    assert (status, out) == (2, "")
+    assert "the scene is damaged" in err

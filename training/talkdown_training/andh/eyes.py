@@ -36,7 +36,7 @@ class Eyes:
     """Runs the detector on each view."""
 
     def __init__(self, maps: Path, detector: Bundle, view_px: int) -> None:
-        self._maps, self._bundle, self._view_px = maps, detector, view_px
+        self._maps, self._detector, self._view_px = maps, Detector(detector), view_px
         self.vocabulary = detector.manifest.vocabulary
 
     def look(self, episode: Episode, view: Array) -> tuple[Array, Array]:
@@ -50,7 +50,7 @@ class Eyes:
 
     def _detect(self, episode: Episode, view: Array, image_px: int, map_px: int) -> Array:
         frame = frame_of(episode.open_map(self._maps).render(view, image_px), Pose(0, 0, views.side_m(view) / 2, 0))
-        return view_class_map(Detector(self._bundle).detect(frame), self.vocabulary, map_px)
+        return view_class_map(self._detector.detect(frame), self.vocabulary, map_px)
 
 
 class SurveyingEyes(Eyes):

@@ -8,6 +8,7 @@ from pathlib import Path
 from talkdown.coordinates import swap_hint
 from talkdown.errors import InputError
 from talkdown.flight.result import Outcome
+from talkdown.frames import Pose
 from talkdown.inference.bundle import Bundle
 from talkdown.inputs import in_any_case
 from talkdown_sim.scene import Scene
@@ -40,6 +41,8 @@ class Operator:
         if turns[0].outcome is Outcome.ASKED and self.answers and mission.answer:
             turns.append(simulation.say(mission.answer))
         last, moves, report = turns[-1], sum(turn.moves for turn in turns), simulation.report()
+        if last.outcome is Outcome.FAILED:  # If a damaged scene is to blame, the same view raises InputError.
+            camera.capture(Pose(report["lat"], report["lon"], report["height_m"], report["heading_deg"]), 0.0)
         return {
             "id": mission.id,
             "kind": mission.kind,

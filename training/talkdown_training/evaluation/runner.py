@@ -13,20 +13,27 @@ from pathlib import Path
 from typing import TypeVar
 
 import cv2
+import psutil
 from tqdm import tqdm
 
+from talkdown.bundle_files import bundle_folder
 from talkdown.errors import FlightFault
 from talkdown.inference.bundle import Bundle
 from talkdown_training.evaluation.results import Result
 
 Case = TypeVar("Case")
 
+_CASES_A_PROCESS = 40
+"""Fewer do not repay its start."""
+_PROCESS_BYTES, _LOADED_OVER_STORED = 1e9, 4
+
 
 def run_cases(
-    run: Callable[[Case, Bundle], Result], cases: Sequence[Case], bundle: Path | None, processes: int = 1
+    run: Callable[[Case, Bundle], Result], cases: Sequence[Case], bundle: Path | None, processes: int | None = None
 ) -> list[Result]:
-    """The results, in the order of the cases. `run` must pickle."""
+    """The results, in the order of the cases. `run` must pickle. Without `processes`, as many as pay."""
     opened = Bundle.open(bundle)
+    processes = processes or _paying_processes(len(cases), bundle_folder(bundle))
     progress = partial(tqdm, total=len(cases), unit="case", leave=False, disable=None)
     if processes == 1:
         return [run(case, opened) for case in progress(cases)]
@@ -38,6 +45,14 @@ def run_cases(
         raise FlightFault("a worker process died; try fewer --processes") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _paying_processes(cases: int, bundle: Path) -> int:
+    """Much of a case is Python, which uses one core however many the networks have."""
+    needed = _PROCESS_BYTES + _LOADED_OVER_STORED * sum(path.stat().st_size for path in bundle.glob("*.onnx"))
+    return max(
+        1, min(cases // _CASES_A_PROCESS, cv2.getNumberOfCPUs(), int(psutil.virtual_memory().available / needed))
+    )
 
 
 def _prepare_worker() -> None:

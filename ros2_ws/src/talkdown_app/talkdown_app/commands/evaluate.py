@@ -66,9 +66,8 @@ def _add_benchmark(
     add(
         "--processes",
         type=whole_number,
-        default=1,
         metavar="N",
-        help="cases to run at once, each on one core (default: 1)",
+        help="cases to run at once, each on one core (default: as many as pay)",
     )
     add("--json", action="store_true", help="print the metrics as one JSON object")
     return add
