@@ -56,13 +56,23 @@ def overlaps(first: Array, second: Array, *, once: bool = False) -> tuple[Array,
     """
     reach = np.maximum(first[:, None, 2], second[:, 2]) * 0.71
     near = (np.abs(first[:, None, 0] - second[:, 0]) < reach) & (np.abs(first[:, None, 1] - second[:, 1]) < reach)
-    rows, columns = np.nonzero(np.triu(near, 1) if once else near)
+    rows, columns = np.divmod(np.flatnonzero(np.triu(near, 1) if once else near), max(len(second), 1))
     a, b = first[rows], second[columns]
     held = (distance_outside(a, b) == 0) | (distance_outside(b, a) == 0)
-    # Centred on each pair, since OpenCV intersects in single precision.
-    centre = a[held, None, :2]
-    pairs = zip(*((corners(boxes[held]) - centre).astype(np.float32) for boxes in (a, b)), strict=True)
-    return rows[held], columns[held], np.array([max(cv2.intersectConvexConvex(*pair)[0], 0) for pair in pairs])
+    return rows[held], columns[held], _shared_areas(a[held], b[held])
+
+
+def _shared_areas(a: Array, b: Array) -> Array:
+    """Pair by pair, all at once: in the axes of `b`, it is the area within the outline of `a` clamped to `b`."""
+    x, y = ((corners(a.astype(float)) - b[:, None, :2]) @ axes(b).transpose(0, 2, 1)).T
+    next_x, next_y, half_length, half_width = np.roll(x, -1, 0), np.roll(y, -1, 0), b[:, 2] / 2, b[:, 3] / 2
+    y0, y1 = y.clip(-half_width, half_width), next_y.clip(-half_width, half_width)
+    slope = (next_x - x) / np.where(next_y == y, 1, next_y - y)
+    x0, x1 = x + slope * (y0 - y), x + slope * (y1 - y)
+    held0, held1 = x0.clip(-half_length, half_length), x1.clip(-half_length, half_length)
+    upright = np.abs(x1 - x0) < 1e-6
+    mean_x = (held1 * (x1 - held1 / 2) - held0 * (x0 - held0 / 2)) / np.where(upright, 1, x1 - x0)
+    return np.abs((np.where(upright, held0, mean_x) * (y1 - y0)).sum(0))
 
 
 def areas(boxes: Array) -> Array:

@@ -34,7 +34,7 @@ def view_class_map(detections: Detections, vocabulary: Vocabulary, side_px: int)
 
 class GridEncoder:
     def __init__(self, bundle: Bundle) -> None:
-        self._graph = bundle.graph("grid")
+        self._graph = bundle.fastest_graph("grid")
         self._vocabulary = bundle.manifest.vocabulary
         self._view_px = view_px_of(bundle)
 
