@@ -24,6 +24,8 @@ class DetectorConfig:
     crop_px: int = 256
     """The side of a training crop."""
     learning_rate: float = 1.5e-3
+    inner_widths: tuple[int, int, int] | None = None
+    """Between the two convolutions of each stage's ResNet blocks, where they have been thinned."""
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> "DetectorConfig":

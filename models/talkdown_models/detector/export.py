@@ -10,6 +10,7 @@ from talkdown.inference.bundle import Vocabulary
 from talkdown.perception.vocabulary import ATTRIBUTES, LINES
 from talkdown_models.detector.config import DetectorConfig
 from talkdown_models.detector.orcnn import OrientedRcnn
+from talkdown_models.detector.streamline import streamline
 from talkdown_models.export import write_graph
 from talkdown_models.quantise import quantise_detector
 
@@ -27,3 +28,4 @@ def write_detector(folder: Path, detector: OrientedRcnn, calibration: Iterable[I
     exact, quantised = (folder / name for name in DETECTOR_FILES)
     write_graph(exact, detector, detector, inputs, list(OUTPUTS))
     quantise_detector(exact, quantised, calibration)
+    streamline(quantised)

@@ -14,16 +14,22 @@ from talkdown_models.detector.pyramid import PYRAMIDS, STRIDES, conv_block
 
 ANCHOR_STRIDES = 3.5
 """An anchor's side. One square a cell is enough, since midpoint offsets reach any shape from it."""
+PIXEL_MEAN, PIXEL_SPREAD = 114, 58
 _COARSE_BINS = 3
 _COARSE_MARGIN = 2.0
 _RARE_LOGIT = -3.0
 
 
-def anchor_grid(size_px: int) -> Tensor:
+def normalised(pixels: Tensor) -> Tensor:
+    """(b, 3, h, w), from RGB images as (b, h, w, 3), 0 to 255."""
+    return (pixels.permute(0, 3, 1, 2).float() - PIXEL_MEAN) / PIXEL_SPREAD
+
+
+def anchor_grid(size_px: int, device: torch.device) -> Tensor:
     """(x, y, side) for each cell of each level, row by row."""
     levels = []
     for stride in STRIDES:
-        centres = (torch.arange(size_px // stride) + 0.5) * stride
+        centres = (torch.arange(size_px // stride, device=device) + 0.5) * stride
         y, x = torch.meshgrid(centres, centres, indexing="ij")
         levels.append(torch.stack([x, y, torch.full_like(x, ANCHOR_STRIDES * stride)], -1).flatten(0, 1))
     return torch.cat(levels)
@@ -34,7 +40,13 @@ def rotated_roi_align(features: Tensor, boxes: Tensor, size_px: int, bins: int, 
     steps = ((torch.arange(bins, device=boxes.device) + 0.5) / bins - 0.5) * scale
     fractions = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1).flatten(0, 1)
     grid = points_in(boxes, fractions) * (2 / size_px) - 1
-    return functional.grid_sample(features.float(), grid, align_corners=False).transpose(1, 2)
+    return functional.grid_sample(features.float(), grid.transpose(1, 2), align_corners=False).permute(0, 3, 1, 2)
+
+
+def _per_cell(layer: nn.Module, maps: Tensor) -> Tensor:
+    """A 1 x 1 convolution as a product, (b, h, w, c): only a product can take eight bits and give a float."""
+    weight, bias = layer.get_parameter("weight"), layer.get_parameter("bias")
+    return functional.linear(maps.permute(0, 2, 3, 1), weight.flatten(1), bias).float()
 
 
 class Dense(NamedTuple):
@@ -42,12 +54,20 @@ class Dense(NamedTuple):
 
     image: Tensor
     levels: list[Tensor]
-    objectness: Tensor
-    """(b, anchors) logits."""
+    anchors: Tensor
+    """(b, anchors, 7): each one's objectness and deltas."""
     peaks: Tensor
-    """The same, with all but local maxima pushed far down."""
-    deltas: Tensor
+    """The objectness, with all but local maxima pushed far down."""
     lines: Tensor
+
+    @property
+    def objectness(self) -> Tensor:
+        """(b, anchors) logits."""
+        return self.anchors[..., 0]
+
+    @property
+    def deltas(self) -> Tensor:
+        return self.anchors[..., 1:]
 
 
 class Verdicts(NamedTuple):
@@ -80,13 +100,23 @@ class BoxHead(nn.Module):
         fine = rotated_roi_align(dense.levels[0], proposals, size_px, self.bins, 1.15)
         coarse = rotated_roi_align(dense.levels[-1], proposals, size_px, _COARSE_BINS, _COARSE_MARGIN)
         pixels = rotated_roi_align(dense.image, proposals, size_px, self.bins, 0.8)
-        mean = pixels.mean(-1)
-        chroma = 4 * (mean - mean.mean(-1, keepdim=True))
-        log_size_m = torch.log(proposals[..., 2:4] * gsd_m[:, None, None] / 10)
-        summary = torch.cat([fine.mean(-1), coarse.mean(-1), pixels.flatten(2), mean, chroma, log_size_m], -1)
-        hidden = self.hidden(self.shape(torch.cat([fine.flatten(2), coarse.flatten(2)], -1)) + self.summary(summary))
+        # The boxes go back on the last axis, where sampling left them, so that the samples are turned round only once.
+        fine, coarse, pixels = (samples.permute(0, 2, 3, 1) for samples in (fine, coarse, pixels))
+        mean = pixels.mean(2)
+        chroma = 4 * (mean - mean.mean(1, keepdim=True))
+        log_size_m = torch.log(proposals[..., 2:4] * gsd_m[:, None, None] / 10).transpose(1, 2)
+        shape = torch.cat([fine.flatten(1, 2), coarse.flatten(1, 2)], 1)
+        summary = torch.cat([fine.mean(2), coarse.mean(2), pixels.flatten(1, 2), mean, chroma, log_size_m], 1)
+        hidden = self.hidden(self.shape(shape.transpose(1, 2)) + self.summary(summary.transpose(1, 2)))
         quality, classes, colours, traits, deltas = self.output(hidden).float().split(self.sizes, -1)
-        return Verdicts(quality[..., 0], classes, colours, traits, deltas / 4, (mean * 58 + 114) / 255)
+        return Verdicts(
+            quality[..., 0],
+            classes,
+            colours,
+            traits,
+            deltas / 4,
+            (mean.transpose(1, 2) * PIXEL_SPREAD + PIXEL_MEAN) / 255,
+        )
 
 
 class OrientedRcnn(nn.Module):
@@ -111,21 +141,21 @@ class OrientedRcnn(nn.Module):
 
     def first_stage(self, pixels: Tensor) -> Dense:
         """Takes square RGB images as (b, h, w, 3), 0 to 255."""
-        image = (pixels.permute(0, 3, 1, 2).float() - 114) / 58
+        image = normalised(pixels)
         levels = self.pyramid(image)
-        outputs = [proposer(level).float() for proposer, level in zip(self.proposers, levels, strict=True)]
-        heats = [output[:, :1].detach() for output in outputs]
+        outputs = [_per_cell(last, first(level)) for (first, last), level in zip(self.proposers, levels, strict=True)]
+        heats = [output.detach().select(-1, 0)[:, None] for output in outputs]
         # Keeping local maxima stands in for NMS among proposals, which no portable graph can hold.
         peaks = [heat - 100 * (functional.max_pool2d(heat, 3, 1, 1) > heat).float() for heat in heats]
-        flat = torch.cat([output.flatten(2) for output in outputs], 2).transpose(1, 2)
+        flat = torch.cat([output.flatten(1, 2) for output in outputs], 1)
         peak_logits = torch.cat([peak.flatten(1) for peak in peaks], 1)
-        return Dense(image, levels, flat[..., 0], peak_logits, flat[..., 1:], self.lines(levels[0]).float())
+        return Dense(image, levels, flat, peak_logits, _per_cell(self.lines, levels[0]).permute(0, 3, 1, 2))
 
     def propose(self, dense: Dense, count: int) -> tuple[Tensor, Tensor]:
         """The best proposals and their objectness logits."""
         logits, best = dense.peaks.topk(count, dim=1)
-        anchors = anchor_grid(int(dense.image.shape[-1])).to(logits.device)[best]
-        deltas = dense.deltas.detach().gather(1, best[..., None].expand(-1, -1, 6))
+        anchors = anchor_grid(int(dense.image.shape[-1]), logits.device)[best]
+        deltas = dense.anchors.detach().gather(1, best[..., None].expand(-1, -1, 7))[..., 1:]
         return decode_midpoint_offsets(deltas, anchors), logits
 
     def forward(self, pixels: Tensor, gsd_m: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:

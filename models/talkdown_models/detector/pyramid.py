@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import ResNetConfig, ResNetModel, SwinBackbone, SwinConfig, logging
+from transformers.models.resnet.modeling_resnet import ResNetConvLayer
 
 from talkdown_models.detector.config import DetectorConfig
 
@@ -55,6 +56,11 @@ class ResNetPyramid(FeaturePyramid):
             ResNetConfig(embedding_size=stages[0], hidden_sizes=stages, depths=[2, 2, 2], layer_type="basic")
         )
         self.stem, self.stages = resnet.embedder, resnet.encoder.stages
+        for stage, inner in zip(self.stages, config.inner_widths or (), strict=False):
+            for block in stage.layers:
+                first = block.layer[0].convolution
+                block.layer[0] = ResNetConvLayer(first.in_channels, inner, stride=first.stride[0])
+                block.layer[1] = ResNetConvLayer(inner, first.out_channels, activation=None)
         # A cheap stride-32 stage, whose reach lets a whole field be seen from its centre.
         self.context = nn.Sequential(
             conv_block(stages[2], 2 * width, stride=2), conv_block(2 * width, width, dilation=2)

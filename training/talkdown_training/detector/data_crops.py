@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,20 +11,20 @@ import numpy as np
 from tqdm import tqdm
 
 from talkdown.arrays import Array
-from talkdown.outputs import replacing
+from talkdown.outputs import cached
 from talkdown.perception.vocabulary import COLOURS, SHADES, TRAITS
 from talkdown_models.detector.config import DetectorConfig
 from talkdown_training.detector.crops import LABELLED_BIT, MARK_STRIDE, Crop, Outlines, crop_matrix
 from talkdown_training.detector.examples import Example
 from talkdown_training.light import Light
-from talkdown_training.survey.images import open_image
+from talkdown_training.survey.images import SurveyImage, open_image
 from talkdown_training.survey.tiles import working_step
 
 _MAX_ZOOM = 1.4
 """Crops are enlarged or reduced by up to this."""
 _BACKGROUND_SHARE = 0.2
 """Of crops that are cut anywhere, and not near a box."""
-_TILE_PX = 2048
+_TILE_PX = 1024
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,22 @@ def _sheet(example: Example, config: DetectorConfig, cache: Path) -> _Sheet:
         gsd_m, step = working_step(example.scale(image), config.finest_gsd_m)
         stat = example.path.stat()
         source = repr((str(example.path.resolve()), stat.st_size, stat.st_mtime_ns, step.tolist()))
-        path = cache / f"{hashlib.sha256(source.encode()).hexdigest()[:16]}.npy"
-        if not path.exists():
-            width, height = np.maximum(np.rint(image.size / step), 1).astype(int).tolist()
-            with replacing(path) as draft:
-                pixels = np.lib.format.open_memmap(draft, "w+", np.uint8, (height, width, 3))
-                for top in range(0, height, _TILE_PX):
-                    for left in range(0, width, _TILE_PX):
-                        tile = pixels[top : top + _TILE_PX, left : left + _TILE_PX]
-                        tile[:] = image.read(step * (left, top), step, tile.shape[1], tile.shape[0])
+        path = cached(
+            cache / f"{hashlib.sha256(source.encode()).hexdigest()[:16]}.npy", partial(_resample, image, step)
+        )
     classes = np.array([config.classes.index(kind) for kind in example.kinds.tolist()], int)
     return _Sheet(path, gsd_m, (example.corners / step - 0.5).astype(np.float32), classes)
+
+
+def _resample(image: SurveyImage, step: Array, path: Path) -> None:
+    width, height = np.maximum(np.rint(image.size / step), 1).astype(int).tolist()
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "|u1", "fortran_order": False, "shape": (height, width, 3)}
+        )
+        for top in range(0, height, _TILE_PX):
+            tiles = [
+                image.read(step * (left, top), step, min(_TILE_PX, width - left), min(_TILE_PX, height - top))
+                for left in range(0, width, _TILE_PX)
+            ]
+            file.write(np.hstack(tiles).tobytes())

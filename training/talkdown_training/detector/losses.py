@@ -72,7 +72,7 @@ def _proposal_losses(dense: Dense, boxes: Tensor, weights: Tensor) -> dict[str, 
     focus = (dense.objectness.sigmoid() - heat).abs() ** 1.5 * torch.where(heat > 0.1, 1.0, background)
     objectness = focus * functional.binary_cross_entropy_with_logits(dense.objectness, heat, reduction="none")
     crop, anchor = torch.nonzero(heat > 0.35, as_tuple=True)
-    wanted = encode_midpoint_offsets(boxes[crop, owner[crop, anchor]], anchor_grid(side_px).to(boxes.device)[anchor])
+    wanted = encode_midpoint_offsets(boxes[crop, owner[crop, anchor]], anchor_grid(side_px, boxes.device)[anchor])
     error = (dense.deltas[crop, anchor] - wanted).abs().sum(-1) * heat[crop, anchor]
     total = heat[crop, anchor].sum().clamp(min=1)
     return {"objectness": 1.5 * objectness.sum() / total, "proposal": error.sum() / total}

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,10 +10,11 @@ import cv2
 import numpy as np
 
 from talkdown.errors import InputError
-from talkdown.inference.bundle import Bundle, sha256
+from talkdown.inference.bundle import Bundle
+from talkdown.integrity import sha256
 from talkdown.outputs import replacing
 from talkdown.perception.vocabulary import CLASSES
-from talkdown_models.checkpoint import Checkpoint
+from talkdown_models.checkpoint import Checkpoint, load_network
 from talkdown_models.detector.config import DetectorConfig
 from talkdown_models.detector.export import DETECTOR_FILES, vocabulary_of, write_detector
 from talkdown_models.detector.orcnn import OrientedRcnn
@@ -23,6 +23,7 @@ from talkdown_training.detector.crops import CropSampler
 from talkdown_training.detector.data_crops import DataSampler
 from talkdown_training.detector.datasets import read_data_set
 from talkdown_training.detector.examples import Example
+from talkdown_training.detector.thinning import thin_detector, thinned
 from talkdown_training.detector.train import new_detector, train_detector
 from talkdown_training.runs import Job, Run
 from talkdown_training.survey.images import open_image
@@ -32,16 +33,18 @@ _CALIBRATION_FRAMES = 12
 _log = logging.getLogger(__name__)
 
 
-def train(job: Job, config: DetectorConfig, scenes: Path | None, towns: int) -> None:
+def train(job: Job, config: DetectorConfig, scenes: Path | None, towns: int, *, thin: bool = False) -> None:
     """On built-in towns and labelled scenes, in the classes that the default navigator knows."""
-    config = replace(_config(job, config), classes=CLASSES)
+    config = replace(_config(job, config, thin), classes=CLASSES)
     job.run.check("detector", asdict(config))
-    _train(job, config, CropSampler(job.run.sites(scenes, towns), config.crop_px))
+    _train(job, config, CropSampler(job.run.sites(scenes, towns), config.crop_px), thin)
 
 
-def train_on_data_set(job: Job, config: DetectorConfig, folder: Path, finest_gsd_m: float | None) -> None:
+def train_on_data_set(
+    job: Job, config: DetectorConfig, folder: Path, finest_gsd_m: float | None, *, thin: bool = False
+) -> None:
     """In the data set's own classes."""
-    data, config = read_data_set(folder), _config(job, config)
+    data, config = read_data_set(folder), _config(job, config, thin)
     config = replace(config, classes=data.classes, finest_gsd_m=finest_gsd_m or config.finest_gsd_m)
     job.run.check("detector", asdict(config))
     for example in data.validation:  # So that a bad one stops the run now, and not at its first validation.
@@ -49,7 +52,7 @@ def train_on_data_set(job: Job, config: DetectorConfig, folder: Path, finest_gsd
             example.scale(image)
     with job.run.preparing():
         sampler = DataSampler(data.training, config, job.run.folder / "images")
-    _train(job, config, sampler, data.validation)
+    _train(job, config, sampler, thin, data.validation)
 
 
 def start_detector(job: Job, config: DetectorConfig, scenes: Path | None, towns: int) -> None:
@@ -64,17 +67,20 @@ def start_detector(job: Job, config: DetectorConfig, scenes: Path | None, towns:
             Checkpoint(asdict(config), 0, new_detector(config, None).state_dict(), {}).save(path)
 
 
-def _config(job: Job, named: DetectorConfig) -> DetectorConfig:
-    return DetectorConfig.stored(job.fine_tune.manifest.detector) if job.fine_tune else named
+def _config(job: Job, named: DetectorConfig, thin: bool) -> DetectorConfig:
+    config = DetectorConfig.stored(job.fine_tune.manifest.detector) if job.fine_tune else named
+    return thinned(config) if thin else config
 
 
 def _train(
-    job: Job, config: DetectorConfig, sampler: CropSampler | DataSampler, held_out: Sequence[Example] = ()
+    job: Job, config: DetectorConfig, sampler: CropSampler | DataSampler, thin: bool, held_out: Sequence[Example] = ()
 ) -> None:
     _keep_calibration(job.run, sampler, config.input_px)
-    job.launch(
-        lambda: train_detector(config, sampler, job.run.checkpoint("detector"), job.steps, job.fine_tune, held_out)
-    )
+    path, start = job.run.checkpoint("detector"), job.fine_tune
+    if thin and start:
+        job.launch(lambda: thin_detector(config, sampler, path, job.steps, start, held_out))
+    else:
+        job.launch(lambda: train_detector(config, sampler, path, job.steps, start, held_out))
 
 
 def add_detector(run: Run, draft: Draft) -> None:
@@ -93,22 +99,20 @@ def detector_of(run: Run, base: Bundle | None) -> Bundle:
         if not folder.exists():
             shutil.rmtree(folder.parent, ignore_errors=True)
             folder.parent.mkdir()
-            staged = Path(tempfile.mkdtemp(dir=folder.parent))
-            _export(run, Draft(staged, base or Bundle.open()))
-            staged.rename(folder)
+            with replacing(folder) as staged:
+                staged.mkdir()
+                _export(run, Draft(staged, base or Bundle.open()))
     return Bundle.open(folder)
 
 
 def _export(run: Run, draft: Draft) -> None:
-    checkpoint = Checkpoint.load(run.checkpoint("detector"))
-    model = OrientedRcnn(DetectorConfig.stored(checkpoint.config))
-    model.load_state_dict(checkpoint.weights)
+    model, config = load_network(run.checkpoint("detector"), lambda kept: OrientedRcnn(DetectorConfig.stored(kept)))
     path = run.folder / _CALIBRATION
     strip = cv2.imread(str(path), cv2.IMREAD_COLOR) if path.exists() else None
     if strip is None:
         raise InputError(f"cannot read {path}; 'talkdown train detector' on this folder writes it again")
     write_detector(draft.folder, model, np.split(strip[..., ::-1].astype(np.uint8), _CALIBRATION_FRAMES))
-    draft.manifest |= {"detector": checkpoint.config, "vocabulary": vocabulary_of(model.config)}
+    draft.manifest |= {"detector": config, "vocabulary": vocabulary_of(model.config)}
     draft.seal()
 
 

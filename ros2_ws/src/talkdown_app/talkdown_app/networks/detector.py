@@ -24,6 +24,9 @@ def add_parser(networks: argparse._SubParsersAction) -> None:
         metavar="M_PER_PX",
         help="with --data: finer imagery is reduced to this, in training and in use (default: 0.3)",
     )
+    parser.add_argument(
+        "--thin", action="store_true", help="with --from: teach a thinner, faster copy to give the same detections"
+    )
 
 
 def train(job: "Job", args: argparse.Namespace) -> None:
@@ -34,7 +37,9 @@ def train(job: "Job", args: argparse.Namespace) -> None:
         raise InputError("--data has its own classes, so it cannot be mixed with --scenes")
     if args.finest_gsd is not None and not (args.data and MIN_GSD_M <= args.finest_gsd <= MAX_GSD_M):
         raise InputError(f"--finest-gsd goes with --data, and must be {MIN_GSD_M:g} to {MAX_GSD_M:g} m")
+    if args.thin and not args.base:
+        raise InputError("--thin needs --from, the bundle whose detector is to be thinned")
     if args.data:
-        part.train_on_data_set(job, DETECTORS[args.config], args.data, args.finest_gsd)
+        part.train_on_data_set(job, DETECTORS[args.config], args.data, args.finest_gsd, thin=args.thin)
     else:
-        part.train(job, DETECTORS[args.config], args.scenes, args.towns)
+        part.train(job, DETECTORS[args.config], args.scenes, args.towns, thin=args.thin)
