@@ -28,25 +28,26 @@ class Georeference:
             fix = "warp it by its control points" if raster.gcps[0] else "use a GeoTIFF, or put a world file beside it"
             raise InputError(f"scene {path} has no coordinates: {fix}")
         self._pixel_from_map = np.linalg.inv(map_from_corner)[:2] - [0, 0, 0.5]
-        self._middle_x, middle_y, _ = map_from_corner @ [raster.width / 2, raster.height / 2, 1]
+        middle_x, middle_y, _ = map_from_corner @ [raster.width / 2, raster.height / 2, 1]
         try:
             crs = _crs(path, raster, pixel_size=np.abs(map_from_corner[:2, :2]).max())
-            self._map_from_lon_lat = Transformer.from_crs("EPSG:4326", crs, always_xy=True)
+            self._map_from_lon_lat = Transformer.from_crs("EPSG:4326", crs, always_xy=True, force_over=True)
         except (ProjError, UnicodeError) as error:
             raise InputError(f"scene {path} has a projection that cannot be read or placed on the Earth") from error
-        self._in_degrees = crs.is_geographic
-        lon, lat = self._map_from_lon_lat.transform(self._middle_x, middle_y, direction="INVERSE")
+        lon, lat = self._map_from_lon_lat.transform(middle_x, middle_y, direction="INVERSE")
         if not (abs(lat) <= 90 and math.isfinite(lon)):
             raise InputError(f"scene {path} has coordinates that are not on the Earth")
+        self._middle_lon = lon
         self.centre: tuple[float, float] = (float(lat), float((lon + 180) % 360 - 180))
 
     def pixels(self, lat_lon: Array) -> Array:
         """Takes and returns shape (n, 2). The result is NaN where the projection does not reach."""
-        x, y = self._map_from_lon_lat.transform(lat_lon[:, 1].tolist(), lat_lon[:, 0].tolist())
+        lat, lon = lat_lon.T
+        # A map may run on past the 180th meridian.
+        lon = lon - 360 * np.rint((lon - self._middle_lon) / 360)
+        x, y = self._map_from_lon_lat.transform(lon.tolist(), lat.tolist())
         on_map = np.column_stack([x, y, np.ones(len(x))])
         on_map[~np.isfinite(on_map)] = np.nan
-        if self._in_degrees:  # a file's longitudes may run past 180
-            on_map[:, 0] -= 360 * np.rint((on_map[:, 0] - self._middle_x) / 360)
         return on_map @ self._pixel_from_map.T
 
     def pixel_from_en(self, origin: LocalFrame) -> Array:

@@ -1,8 +1,6 @@
 """An image file of any format, depth and bands, read as windows of 8-bit RGB."""
 
-import logging
 import math
-import re
 import tempfile
 import threading
 import warnings
@@ -14,38 +12,24 @@ from pathlib import Path
 import numpy as np
 import rasterio
 import rasterio.shutil
-from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError, RasterioIOError
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.windows import Window
 
 from talkdown import limits
 from talkdown.arrays import Array, Image
 from talkdown.errors import InputError
+from talkdown_sim.damage import READ_ERRORS, Checksums, Spoilt, heeding_gdal
 
 _RGB = ("red", "green", "blue")
-_GDAL_ERRORS = (RasterioError, RasterioIOError, CPLE_BaseError, UnicodeError)
 _GDAL_CACHE_BYTES = 16 << 20
 """By default GDAL keeps what it decodes, up to a twentieth of the machine's memory."""
 _STREAMED_DRIVERS = ("PNG", "JPEG", "WEBP", "GIF", "BIGGIF")
+_MAX_DECODED_ON_OPENING_BYTES = 128 << 20
+"""The end of a larger stream takes seconds to reach, and the first read goes there anyway."""
 _SAMPLE_PX = 64
 _REFLECTANCE_WHITE = 10_000
 _AS_GEOTIFF = "save it as a tiled GeoTIFF with overviews (rio convert --driver COG IN OUT.tif)"
-_DAMAGE = re.compile(r"Corrupt JPEG data: (?!\d extraneous)|Premature end|IO error|TIFF(Read|Fetch)Directory:[FC]")
-"""GDAL reads on past these, and only logs them. Some cameras pad a sound JPEG with a few bytes."""
-_this_thread = threading.local()
-
-
-class _DamageListener(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        if _DAMAGE.search(record.getMessage()):
-            _this_thread.met_damage = True
-
-
-_gdal_log = logging.getLogger("rasterio")
-_gdal_log.addHandler(_DamageListener())
-_gdal_log.setLevel(logging.INFO)
-_gdal_log.propagate = False
 
 
 class Raster:
@@ -55,14 +39,17 @@ class Raster:
         if not path.is_file():
             raise InputError(f"{noun} {path} is a folder" if path.is_dir() else f"no such {noun}: {path}")
         self._name, self._read_whole = f"{noun} {path}", read_whole
-        self._lock, self._damaged = threading.Lock(), False
+        self._lock, self._spoilt = threading.Lock(), False
         with self._reading("is not a readable image: it is of another kind, damaged or cut short"):
             self.file = file = _open(path.absolute())
         self.size = np.array([file.width, file.height])
         try:
             with self._reading():
+                self._overviews = file.overviews(1) if file.count else []
                 self._check_size()
-                self._check_ends()
+                if not self._streamed or self._bytes(file.shape) <= _MAX_DECODED_ON_OPENING_BYTES:
+                    self._check_ends()
+                self._checksums = Checksums(file, self._bytes(file.block_shapes[0]))
                 self._bands, self._palette = _colour_bands(file), _palette(file)
                 self._masked = MaskFlags.all_valid not in file.mask_flag_enums[0]
                 self._white = None if file.dtypes[0] == "uint8" or self._palette is not None else self._white_level()
@@ -75,6 +62,10 @@ class Raster:
         """Whether a pixel costs as much to decode as its whole row."""
         return self._pixels.block_shapes[0][1] == self.size[0]
 
+    @property
+    def is_grey(self) -> bool:
+        return len(self._bands) == 1 and self._palette is None
+
     def close(self) -> None:
         with self._lock:
             self.file.close()
@@ -82,12 +73,12 @@ class Raster:
 
     def check_view(self, span: Array, shrink: int) -> None:
         """Refuses to shrink a window of so many columns and rows, if that would take minutes."""
-        stored = max((factor for factor in self.file.overviews(1) if factor <= shrink), default=1)
-        if (span / stored).prod() > limits.MAX_VIEW_MPX * 1e6:
+        if (span / self._stored_shrink(shrink)).prod() > limits.MAX_VIEW_MPX * 1e6:
             raise InputError(f"{self._name} has over {limits.MAX_VIEW_MPX:,} megapixels in one view; {_AS_GEOTIFF}")
 
     def has_imagery(self, column: int, row: int) -> bool:
-        return not self._masked or self.read(Window(column, row, 1, 1), 1)[1] is None
+        with self._reading():
+            return not self._masked or bool(self.file.dataset_mask(window=Window(column, row, 1, 1)).any())
 
     def read(self, window: Window, shrink: int) -> tuple[Image, Array | None]:
         """With each square of `shrink` pixels made one. The mask is 0 where there is no imagery, or None if all is."""
@@ -95,6 +86,8 @@ class Raster:
         resampling = Resampling.average if self._palette is None else Resampling.nearest
         pixels = np.empty((*shape, len(self._bands)), self.file.dtypes[0])
         with self._reading():
+            if not self._streamed and self._stored_shrink(shrink) == 1:
+                self._checksums.check(window)
             source.read(self._bands, window=window, out=pixels.transpose(2, 0, 1), resampling=resampling)
             valid = source.dataset_mask(window=window, out_shape=shape) if self._masked else None
         if self._palette is not None:
@@ -117,7 +110,7 @@ class Raster:
             rasterio.shutil.copy(file, copy := Path(folder, "tiled.tif"), "GTiff", tiled=True, blockysize=64)
             return _open(copy)
 
-    @property
+    @cached_property
     def _streamed(self) -> bool:
         """Whether it can only be decoded from its first row. GDAL shows a TIFF of one strip as rows with no offsets."""
         file = self.file
@@ -125,6 +118,10 @@ class Raster:
             first, second = (file.get_tag_item(f"BLOCK_OFFSET_0_{row}", "TIFF", bidx=1) for row in (0, 1))
             return bool(first and not second)
         return file.driver in _STREAMED_DRIVERS
+
+    def _stored_shrink(self, shrink: int) -> int:
+        """Of the overview that GDAL would read, or 1."""
+        return max((factor for factor in self._overviews if factor <= shrink), default=1)
 
     def _bytes(self, shape: tuple[int, int]) -> int:
         return math.prod(shape) * self.file.count * np.dtype(self.file.dtypes[0]).itemsize
@@ -145,7 +142,7 @@ class Raster:
     def _check_ends(self) -> None:
         """Reads the last pixel of each level, so that a file cut short fails now and not during a flight."""
         file = self.file
-        for factor in (1, *file.overviews(1)):
+        for factor in (1, *self._overviews):
             width, height = min(factor, file.width), min(factor, file.height)
             corner = Window(file.width - width, file.height - height, width, height)
             file.read(window=corner, out_shape=(file.count, 1, 1), masked=True)
@@ -167,14 +164,14 @@ class Raster:
     def _reading(self, fault: str = "is damaged or cut short") -> Iterator[None]:
         """Damage is remembered, since GDAL would serve a spoilt block again from its cache without a word."""
         with self._lock, rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE_BYTES):
-            _this_thread.met_damage = False
             try:
-                yield
-            except _GDAL_ERRORS as error:
+                if self._spoilt:
+                    raise Spoilt
+                with heeding_gdal():
+                    yield
+            except READ_ERRORS as error:
+                self._spoilt = isinstance(error, Spoilt)
                 raise InputError(f"{self._name} {fault}") from error
-            self._damaged |= _this_thread.met_damage
-        if self._damaged:
-            raise InputError(f"{self._name} is damaged or cut short")
 
 
 def _open(path: Path) -> rasterio.DatasetReader:

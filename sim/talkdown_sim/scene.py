@@ -25,7 +25,7 @@ class Scene:
         self.path = path
         self._raster, self._mosaic = raster, Mosaic(raster)
         self._georeference = Georeference(path, raster.file)
-        self.centre = self._georeference.centre
+        self.centre, self.is_grey = self._georeference.centre, raster.is_grey
 
     @classmethod
     def open(cls, path: Path | str) -> "Scene":

@@ -1,5 +1,6 @@
 """Where a simulated flight begins."""
 
+import logging
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from talkdown_sim.town import DEFAULT_START, builtin_town
 
 if TYPE_CHECKING:
     from talkdown_sim.scene import Scene
+
+_log = logging.getLogger(__name__)
 
 
 def open_scene(path: Path | None) -> "Scene":
@@ -77,6 +80,8 @@ def choose_start(settings: Settings, graph: StreetGraph | None = None) -> Pose:
             if not scene.contains(lat, lon):
                 fix = "choose a --start where it has imagery"
                 raise InputError(f"the start {lat:.6f},{lon:.6f} is outside the scene, in a no-data area: {fix}")
+            if scene.is_grey:
+                _log.warning("The scene is grey: landmarks that are named or known by their colour will be missed.")
     if settings.fence and Fence.load(settings.fence).looks_swapped(LocalFrame(lat, lon)):
         order = "GeoJSON's points are [lon, lat], and a plan's [lat, lon]"
         raise InputError(f"cannot use the fence {settings.fence}: latitude and longitude look swapped; {order}")

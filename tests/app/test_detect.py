@@ -3,13 +3,16 @@ import math
 import cv2
 import evaluating
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
+import PIL.ImageOps
 import pytest
 import rasterio
 import shapely
 
 from talkdown.perception import detector
 from talkdown.perception.boxes import corners
+from talkdown_training.survey.images import open_image
 
 
 class RedFinder:
@@ -89,11 +92,30 @@ def test_a_drone_photo_gives_its_own_scale(detect, shared):
     assert "0.0538 m a pixel (its height and focal length)" in detect(photo)[1]
 
 
-@pytest.mark.parametrize("mode", ["RGBA", "P"])
-def test_other_pixel_formats(detect, tmp_path, mode):
-    paint(100, 80).convert(mode).save("é [1].png")
-    assert "the default" in detect("é [1].png")[1]
+@pytest.mark.parametrize(
+    ("mode", "suffix"), [("RGBA", "png"), ("P", "PNG"), ("CMYK", "JPG"), ("CMYK", "TIFF"), ("RGB", "bmp")]
+)
+def test_other_pixel_formats(detect, tmp_path, mode, suffix):
+    paint(100, 80).convert(mode).save(f"é [1].{suffix}")
+    assert "the default" in detect(f"é [1].{suffix}")[1]
     assert_found(tmp_path / "out/é [1].txt", [(50, 40, 40, 20, 0.4)])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_read_as_a_viewer_shows_it(tmp_path, orientation):
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.Base.Orientation] = orientation
+    paint(100, 80, [(30, 20, 40, 20, 0.4)]).save(tmp_path / "a.jpg", exif=exif, subsampling=0)
+    shown = PIL.ImageOps.exif_transpose(PIL.Image.open(tmp_path / "a.jpg"))
+    with open_image(tmp_path / "a.jpg") as image:
+        assert tuple(image.size) == shown.size
+        assert np.abs(image.read((0, 0), (1, 1), *shown.size) - np.asarray(shown, int)).mean() < 1
+
+
+def test_an_image_that_would_take_hours_is_refused(detect):
+    paint(4000, 4000).convert("P").save("county.png", compress_level=1)
+    status, _, err = detect("county.png", "--gsd", 5)
+    assert status == 2 and "1,111 megapixels at the detector's 0.6 m, and the limit is 1,000" in err
 
 
 def test_images_with_one_stem_each_get_a_file_and_reruns_work(detect, tmp_path):
@@ -137,8 +159,9 @@ def test_bad_input_changes_nothing(detect, tmp_path, args, cause):
 def test_a_world_file_gives_the_scale_and_moves_no_box(detect, tmp_path):
     paint(100, 80).save("placed.png")
     (tmp_path / "placed.pgw").write_text("0.5\n0\n0\n-0.5\n500000\n4000000\n")
+    assert "0.5 m a pixel (its map's units" in detect("placed.png")[1]
     (tmp_path / "placed.prj").write_text("EPSG:32632")
-    assert "0.5 m a pixel (its georeference)" in detect("placed.png")[1]
+    assert "0.5 m a pixel (its georeference)" in detect("placed.png", "--overwrite")[1]
     assert_found(tmp_path / "out/placed.txt", [(50, 40, 40, 20, 0.4)])
 
 

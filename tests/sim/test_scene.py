@@ -118,6 +118,8 @@ def test_any_pose_shows_the_spot_where_the_detector_will_place_it(plain):
         ("EPSG:3857", 60.2, 24.9, (1, -1), 0),
         ("EPSG:4326", -41.3, 174.8, (5e-6, -5e-6), 0),
         ("EPSG:4326", -16.8, 179.9999, (5e-6, -5e-6), 0),
+        ("EPSG:4326", 78.2, 15.6, (2e-5, -5e-6), 0),
+        ("EPSG:32760", -16.8, -179.9999, (0.5, -0.5), 0),
         ("EPSG:2263", 40.7, -74.0, (1.5, -1.5), 0),  # feet
         ("EPSG:31467", 50.1, 8.7, (0.5, -0.5), 0),  # northing first, on another datum
         ("EPSG:3031", -77.8, 166.7, (0.5, -0.5), 0),
@@ -135,10 +137,31 @@ def test_projections(tmp_path, crs, lat, lon, pixel, turn_deg):
         assert not scene.contains(math.nan, lon)
 
 
-@pytest.mark.parametrize(("dtype", "white"), [("uint16", 65535), ("uint16", 4095), ("int16", 10000), ("float32", 1)])
-def test_deep_images_look_like_eight_bit_ones(tmp_path, dtype, white):
+@pytest.mark.parametrize(("crs", "pixel"), [("EPSG:4326", (5e-6, -5e-6)), ("EPSG:3857", (0.5, -0.5))])
+def test_a_scene_runs_on_across_the_180th_meridian(tmp_path, crs, pixel):
+    transform = placed(crs, -16.8, 179.9999, pixel)
+    path = save(tmp_path / "fiji.tif", marked(transform, crs, -16.8, 179.9999, -30, 15), transform, crs)
+    lat, lon = LocalFrame(-16.8, 179.9999).to_lat_lon([15, 0])
+    assert lon < 0
+    assert_spot(capture(path, Pose(lat, lon, 60, 0)), right_px=-240)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "white"),
+    [
+        ("uint16", 65535),
+        ("uint16", 4095),
+        ("uint16", 2047),
+        ("uint16", 255),
+        ("int16", 10000),
+        ("float32", 1),
+        ("float64", 255),
+    ],
+)
+@pytest.mark.parametrize("brightest", [255, 230])
+def test_deep_images_look_like_eight_bit_ones(tmp_path, dtype, white, brightest):
     image = marked(placed())
-    image[:40] = 255
+    image[:40] = brightest
     deep = save(tmp_path / "deep.tif", (image * (white / 255)).astype(dtype), placed())
     assert np.abs(capture(deep).astype(int) - capture(save(tmp_path / "8.tif", image, placed()))).max() <= 1
 
@@ -284,20 +307,3 @@ def test_bad_files_get_one_line_that_names_the_cause(tmp_path):
         with pytest.raises(InputError, match=cause) as refusal:
             Scene.open(tmp_path / name)
         assert str(tmp_path) in str(refusal.value) and "\n" not in str(refusal.value)
-
-
-@pytest.mark.parametrize("share", [0.3, 0.9])
-@pytest.mark.parametrize("kind", ["strips", "overviews", "png", "jpg"])
-def test_a_file_cut_short_is_refused_on_opening(tmp_path, kind, share, capfd):
-    if kind in ("png", "jpg"):
-        path = with_world_file(tmp_path, f"a.{kind}", "a.wld", placed())
-        path.with_suffix(".prj").write_text("EPSG:32632")
-    else:
-        path = save(tmp_path / "a.tif", marked(placed()), placed(), tiled=kind == "overviews")
-    if kind == "overviews":
-        with rasterio.open(path, "r+") as raster:
-            raster.build_overviews([2, 4])
-    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
-    with pytest.raises(InputError, match="cut short"):
-        Scene.open(path)
-    assert capfd.readouterr().err == ""
