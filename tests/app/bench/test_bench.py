@@ -72,6 +72,12 @@ def test_a_ratio_does_not_count_while_the_outputs_differ(bench, error):
     assert "differ in waypoint, m" in bench(default_vs_paper=result)[1]
 
 
+def test_a_round_that_never_ended_fails_its_pair_alone(bench):
+    lost = Result([Timing("stop", [0.001] * 999 + [math.inf])], 0.1)
+    status, out = bench("--json", stop_under_load=lost, default_vs_paper=Result(TIMINGS, 30))
+    assert (status, json.loads(out, parse_constant=pytest.fail)["ratios"]) == (1, {"default_vs_paper": 30})
+
+
 def test_the_table_gives_target_and_verdict(bench):
     _, out = bench(default_vs_paper=Result(TIMINGS, 30, [Match("waypoint, m", 0.1, 0.5)]))
     assert " ".join(out.splitlines()[-1].split()).startswith("default_vs_paper 30.00 at least 20 met waypoint, m")

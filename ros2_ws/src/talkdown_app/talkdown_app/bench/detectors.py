@@ -19,8 +19,6 @@ from talkdown_app.bench.result import Match, Options, Result
 from talkdown_sim.start import open_scene
 
 _SQUARES = 20
-_SURE_SCORE = 0.5
-_SAME_IOU = 0.5
 _MOST_UNMATCHED = 0.05
 
 
@@ -58,11 +56,11 @@ def race_detector(options: Options, squares: Sequence[Square], peer: Side) -> Re
     return Result([peer_timing, our_timing], peer_timing.p50_ms / our_timing.p50_ms, [match])
 
 
-def unmatched(found: Boxes, others: Boxes) -> Array:
+def unmatched(found: Boxes, others: Boxes, sure_score: float = 0.5, same_iou: float = 0.5) -> Array:
     """For each sure box of `found`, whether none of `others` is the same."""
-    sure = found.boxes[found.scores >= _SURE_SCORE]
+    sure = found.boxes[found.scores >= sure_score]
     rows, columns, shared = overlaps(sure, others.boxes)
-    same = shared > _SAME_IOU * (areas(sure[rows]) + areas(others.boxes[columns]) - shared)
+    same = shared > same_iou * (areas(sure[rows]) + areas(others.boxes[columns]) - shared)
     return ~np.isin(np.arange(len(sure)), rows[same])
 
 

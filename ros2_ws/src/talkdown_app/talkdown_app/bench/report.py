@@ -1,6 +1,7 @@
 """Runs benchmarks, and puts their results as JSON or as tables."""
 
 import importlib
+import math
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
@@ -22,6 +23,9 @@ class Report:
     """A row for each side that was timed, and one for each benchmark that was left out or failed."""
 
     def add(self, name: str, result: Result) -> None:
+        for timing in result.timings:
+            if not all(map(math.isfinite, timing.seconds)):
+                raise FlightFault(f"a round of {timing.name!r} never ended")
         verdict: dict[str, Any] = {"status": "timed"}
         if (target := BENCHMARKS[name]) and result.ratio is not None:
             verdict = {"status": "met" if target.met_by(result.ratio) else "missed", "target": str(target)}
@@ -31,7 +35,7 @@ class Report:
             self.ratios[name] = float(result.ratio)
         # JSON has no NaN.
         verdict["matches"] = [
-            asdict(match) | {"error": float(match.error) if match.error < float("inf") else None}
+            asdict(match) | {"error": float(match.error) if math.isfinite(match.error) else None}
             for match in result.matches
         ]
         for timing in result.timings:
@@ -61,7 +65,7 @@ class Report:
 
 
 def _matches(row: dict[str, Any]) -> str:
-    return "\n".join("{what}: off by {error:.2g}, {tolerance:g} allowed".format(**match) for match in row["matches"])
+    return "\n".join("{what}: {error:.2g} (at most {tolerance:g})".format(**match) for match in row["matches"])
 
 
 def run_benchmarks(names: Iterable[str], options: Options) -> Report:
@@ -72,7 +76,7 @@ def run_benchmarks(names: Iterable[str], options: Options) -> Report:
         try:
             with redirect_stdout(sys.stderr):
                 report.add(name, importlib.import_module(f"{__package__}.{name}").measure(options))
-        except (Unavailable, FlightFault) as error:
+        except Exception as error:  # Peers and exporters raise what they like.
             status = "left out" if isinstance(error, Unavailable) else "failed"
             print(f"  {status}: {error}", file=sys.stderr)
             report.rows.append({"name": name, "status": status, "reason": str(error)})
