@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -21,6 +21,16 @@ _OPSET = 17
 _HALF = ".half"
 _LEAST_HALVED = 256
 """Smaller weights, such as the norms' statistics, keep full precision."""
+
+
+class TorchGraph(NamedTuple):
+    """A graph before export: the arguments of `write_graph`."""
+
+    module: nn.Module
+    run: Callable[..., Any]
+    inputs: dict[str, Tensor]
+    """Examples, in the order in which `run` takes them."""
+    outputs: list[str]
 
 
 class _Graph(nn.Module):

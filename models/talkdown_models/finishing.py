@@ -9,12 +9,13 @@ import onnx
 from talkdown.arrays import Array
 from talkdown.errors import FlightFault
 from talkdown.flight.warm_up import record_references
-from talkdown.inference.bundle import FORMAT_VERSION, MANIFEST, Bundle, sha256
+from talkdown.inference.bundle import FORMAT_VERSION, Bundle
 from talkdown.inference.gpu_model import load_for_gpu, signature_of
 from talkdown.inference.graph import HALF, QUANTISED, Graph
 from talkdown.inference.reference import SUFFIX, Reference
 from talkdown.inference.shapes import LENGTHS
 from talkdown.inference.tensorrt_limits import objections
+from talkdown.integrity import sha256
 from talkdown.outputs import replacing
 from talkdown_models.half import write_half
 
@@ -31,7 +32,8 @@ def finish_bundle(folder: Path, *, fp16: bool = False, samples: Samples | None =
     old = Bundle.open(folder)
     hashes = {name: digest for name, digest in old.manifest.sha256.items() if not name.endswith((SUFFIX, _HALF_SUFFIX))}
     bare = Bundle(folder, old.manifest.model_copy(update={"sha256": hashes, "format_version": FORMAT_VERSION}))
-    rehearsed = record_references(bare)
+    exact = {name: digest for name, digest in hashes.items() if QUANTISED not in name}
+    rehearsed = record_references(Bundle(folder, bare.manifest.model_copy(update={"sha256": exact})))
     written = []
     for name in bare.graph_names:
         path, given = bare.file(f"{name}.onnx"), (samples or {}).get(name)
@@ -40,13 +42,13 @@ def finish_bundle(folder: Path, *, fp16: bool = False, samples: Samples | None =
         for variant in (name, name + QUANTISED):
             if f"{variant}.onnx" in hashes:
                 written.append(folder / (variant + SUFFIX))
+                reference = None if given else rehearsed.get(variant)
                 with replacing(written[-1]) as draft:
-                    Reference(inputs, bare.graph(variant)(**inputs)).save(draft)
+                    (reference or Reference(inputs, Graph(bare.file(f"{variant}.onnx"))(**inputs))).save(draft)
         if fp16:
             written.append(_halve(path, Reference.load(folder / (name + SUFFIX))))
     hashes |= {path.name: sha256(path) for path in written}
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text(bare.manifest.model_copy(update={"sha256": hashes}).model_dump_json(indent=1) + "\n")
+    bare.manifest.model_copy(update={"sha256": hashes}).write(folder)
     for name in old.manifest.sha256.keys() - hashes.keys():
         (folder / Path(name).name).unlink(missing_ok=True)
 

@@ -1,12 +1,12 @@
 """The dialog encoder: a frozen language model, then layers that work out what each word is for."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from talkdown.navigation.reading import Cue
 from talkdown_models.fela.config import FelaConfig, NavigatorConfig
@@ -53,9 +53,10 @@ def load_tokenizer(config: FelaConfig) -> Tokenizer:
 class TextEncoder(nn.Module):
     """The first layers of a pretrained BERT or RoBERTa."""
 
-    def __init__(self, config: FelaConfig) -> None:
+    def __init__(self, config: FelaConfig, source: PreTrainedModel | None = None) -> None:
+        """`source` takes the place of the model that the configuration names."""
         super().__init__()
-        model = AutoModel.from_pretrained(config.language_model)
+        model: Any = source or AutoModel.from_pretrained(config.language_model)
         self.embeddings, self.layers = model.embeddings, model.encoder.layer[: config.language_layers]
         self.width = model.config.hidden_size
         # RoBERTa counts positions from after its padding token.
@@ -109,7 +110,7 @@ class Query(NamedTuple):
 class DialogEncoder(nn.Module):
     def __init__(self, language_width: int, config: NavigatorConfig) -> None:
         super().__init__()
-        width = config.dialog_width
+        self.language_width, width = language_width, config.dialog_width
         self.meaning = nn.Sequential(nn.Dropout(0.1), nn.Linear(language_width, width))
         self.flags = nn.Linear(Cue.EAST + 1, width)
         self.neighbours = nn.Conv1d(width, width, 7, padding=3, groups=width // 16)

@@ -50,11 +50,11 @@ class PaperNavigator(nn.Module):
 
 
 class PaperFela(nn.Module):
-    def __init__(self, config: PaperConfig, vocabulary: Vocabulary) -> None:
-        """The vocabulary is the detector's."""
+    def __init__(self, config: PaperConfig, vocabulary: Vocabulary, language: TextEncoder | None = None) -> None:
+        """The vocabulary is the detector's. `language` takes the place of the pretrained encoder."""
         super().__init__()
         self.config = config
-        self.language = TextEncoder(config).requires_grad_(config.tune_language)
+        self.language = (language or TextEncoder(config)).requires_grad_(config.tune_language)
         self.dialog = nn.Sequential(nn.Linear(self.language.width, config.width), nn.LayerNorm(config.width))
         self.visual = VisualEncoder(config) if config.image_encoding else None
         image_width = self.visual.width if self.visual else 0

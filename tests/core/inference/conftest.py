@@ -15,7 +15,7 @@ GPU_MODULES = [f"talkdown.inference.{name}" for name in ("cuda", "engine_cache",
 def as_format_1(folder):
     """The default bundle as it was before outputs were stored."""
     default = Bundle.open()
-    manifest = json.loads((default.folder / MANIFEST).read_text())
+    manifest = default.manifest.model_dump(exclude={"digest"})
     kept = {name: digest for name, digest in manifest["sha256"].items() if not name.endswith((SUFFIX, ".fp16.onnx"))}
     for name in kept:
         (folder / name).symlink_to(default.folder / name)

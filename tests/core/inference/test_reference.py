@@ -10,10 +10,11 @@ import pytest
 from talkdown.errors import FlightFault, InputError
 from talkdown.flight.settings import Settings
 from talkdown.flight.warm_up import check_backend, open_bundle
-from talkdown.inference.bundle import FORMAT_VERSION, MANIFEST, Bundle, sha256
+from talkdown.inference.bundle import FORMAT_VERSION, MANIFEST, Bundle
 from talkdown.inference.cpu import run_session
 from talkdown.inference.graph import Graph
 from talkdown.inference.reference import Reference
+from talkdown.integrity import sha256
 
 onnx = pytest.importorskip("onnx")
 finishing = pytest.importorskip("talkdown_models.finishing")

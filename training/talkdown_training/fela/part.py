@@ -16,7 +16,7 @@ from talkdown_models.checkpoint import Checkpoint
 from talkdown_models.detector.config import DETECTORS
 from talkdown_models.export import VOCABULARY
 from talkdown_models.fela.config import Config, NavigatorConfig, PaperConfig, config_of, switched
-from talkdown_models.fela.dialog import LanguageModel
+from talkdown_models.fela.dialog import LanguageModel, load_tokenizer
 from talkdown_models.fela.export import NAVIGATOR_FILES, write_navigator, write_paper_navigator
 from talkdown_models.fela.model import Fela
 from talkdown_models.fela.paper import PaperFela
@@ -24,6 +24,7 @@ from talkdown_training.andh.stand_in import Syllabus, digest, write_stand_in
 from talkdown_training.andh.train import Course, train_paper
 from talkdown_training.avdn import split_path
 from talkdown_training.bundling import Draft
+from talkdown_training.calibration import keep_calibration, read_calibration
 from talkdown_training.detector.part import detector_of, start_detector
 from talkdown_training.fela.alignment import HEADS
 from talkdown_training.fela.curriculum import Curriculum, avdn_directions
@@ -32,6 +33,7 @@ from talkdown_training.runs import Job, Run
 from talkdown_training.validation import best_checkpoint
 
 _EPISODES_PER_SITE = 1000
+_VIEWS, _VIEW_COUNT = "calibration-views.png", 16
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,10 @@ def _train_in_andh(job: Job, config: PaperConfig, sources: Sources, base: Bundle
     course = Course.read(sources.avdn or _stand_in(job, config, sources), aligns=config.aligns)
     if config.visual_depths and not job.fine_tune:
         start_detector(job, DETECTORS["paper"], None, towns=1)
+    if config.visual_depths and config.image_encoding:
+        episodes = course.episodes[:: math.ceil(len(course.episodes) / _VIEW_COUNT)]
+        views = [each.open_map(course.maps).render(each.start_view, config.view_px) for each in episodes]
+        keep_calibration(job.run.folder / _VIEWS, views)
     simulator = course.simulator(config, _on_backend(detector_of(job.run, job.fine_tune), sources.backend))
     job.launch(lambda: train_paper(config, course, simulator, job.run.checkpoint("fela"), job.steps, base))
 
@@ -106,15 +112,17 @@ def add_navigator(run: Run, draft: Draft) -> None:
         return
     checkpoint = Checkpoint.load(best_checkpoint(path) if best_checkpoint(path).exists() else path)
     config = config_of(checkpoint.config)
+    tokenizer = load_tokenizer(config)
     if isinstance(config, PaperConfig):
         paper = PaperFela(config, vocabulary)
         restore(paper, checkpoint.weights)
-        write_paper_navigator(draft.folder, paper)
+        views = run.folder / _VIEWS  # A run of an earlier version has none, and gets no copy in eight bits.
+        write_paper_navigator(draft.folder, paper, tokenizer, read_calibration(views) if views.exists() else [])
     else:
         language = LanguageModel(config)
         fela = Fela(config, language.width, image_width)
         restore(fela, checkpoint.weights)
-        write_navigator(draft.folder, language, fela)
+        write_navigator(draft.folder, language, fela, tokenizer)
     draft.manifest["navigator"] = checkpoint.config
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import shapely
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from tqdm import tqdm
 
 from talkdown.arrays import Array
@@ -14,7 +14,7 @@ from talkdown.camera import Frame, en_from_pixel
 from talkdown.frames import Pose
 from talkdown.inference.bundle import Bundle, Manifest
 from talkdown.limits import MAX_HEIGHT_M
-from talkdown.outputs import replacing
+from talkdown.outputs import cached
 from talkdown.perception.detector import Detector
 from talkdown.perception.grid import class_map
 from talkdown.perception.observations import Detections
@@ -61,10 +61,7 @@ class Views:
 def views_of(site: Site, bundle: Bundle, wanted: list[Start], folder: Path) -> Views:
     """Views at the `wanted` starts and all over the site. `folder` keeps them until the detector changes."""
     path = folder / f"{site.path.stem}-{bundle.manifest.sha256['detector.onnx'][:12]}-{len(wanted)}.safetensors"
-    if not path.exists():
-        rng = np.random.default_rng(len(site.regions))
-        _detect(site, Detector(bundle), wanted + _scattered(site, rng), rng, path)
-    stored = load_file(path)
+    stored = load_file(cached(path, lambda draft: draft.write_bytes(save(_detect(site, Detector(bundle), wanted)))))
     views = []
     for index, (east, north, heading_deg, height_m, span_m) in enumerate(stored["starts"]):
         start = Start(np.array([east, north]), heading_deg, height_m)
@@ -88,7 +85,9 @@ def _scattered(site: Site, rng: np.random.Generator) -> list[Start]:
     return starts
 
 
-def _detect(site: Site, detector: Detector, starts: list[Start], rng: np.random.Generator, path: Path) -> None:
+def _detect(site: Site, detector: Detector, wanted: list[Start]) -> dict[str, Array]:
+    rng = np.random.default_rng(len(site.regions))
+    starts = wanted + _scattered(site, rng)
     stored: dict[str, Array] = {}
     rows = []
     for index, start in enumerate(tqdm(starts, f"views of {site.path.stem}", disable=None)):
@@ -105,9 +104,7 @@ def _detect(site: Site, detector: Detector, starts: list[Start], rng: np.random.
         )
         stored |= {f"{index}.{name}": np.ascontiguousarray(getattr(detections, name)) for name in _ARRAYS}
         rows.append([*start.position_en, start.heading_deg, start.height_m, detections.span_m])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        save_file({**stored, "starts": np.array(rows)}, draft)
+    return stored | {"starts": np.array(rows)}
 
 
 def _pose(site: Site, start: Start) -> Pose:

@@ -21,6 +21,15 @@ class CpuRunner:
         return run_session(self._session, inputs)
 
 
+def fold_constants(source: Path, target: Path) -> None:
+    """Graphs are stored unfolded, for fine-tuning. This writes one with plain weights, in standard operators."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(target)
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    cpu_session(source, options)
+
+
 def cpu_session(path: Path, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

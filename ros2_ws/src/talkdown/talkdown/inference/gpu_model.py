@@ -4,10 +4,9 @@ import tempfile
 from pathlib import Path
 
 import onnx
-import onnxruntime
 from onnx import TensorProto, helper
 
-from talkdown.inference.cpu import cpu_session
+from talkdown.inference.cpu import fold_constants
 from talkdown.inference.graph import HALF
 from talkdown.inference.shapes import Signature
 
@@ -16,16 +15,12 @@ RECIPE = 1
 
 
 def load_for_gpu(path: Path) -> onnx.ModelProto:
-    """Graphs are stored unfolded, for fine-tuning, but TensorRT wants weights and axes as plain constants."""
+    """Folded, since TensorRT wants weights and axes as plain constants."""
     if path.stem.endswith(HALF):
         return onnx.load(path)  # Export has prepared it, and the CPU's folding would undo its precision.
     with tempfile.TemporaryDirectory() as folder:
-        options = onnxruntime.SessionOptions()
-        # The level that writes only standard operators.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = str(Path(folder, path.name))
-        cpu_session(path, options)
-        model = onnx.load(options.optimized_model_filepath)
+        fold_constants(path, folded := Path(folder, path.name))
+        model = onnx.load(folded)
     used = {node.domain for node in model.graph.node}
     for opset in [opset for opset in model.opset_import if opset.domain not in used]:
         model.opset_import.remove(opset)

@@ -23,12 +23,18 @@ class Graph:
     """Given a reference, it exists only if the back end has reproduced it."""
 
     def __init__(
-        self, path: Path, threads: int = 0, backend: str = backends.CPU, reference: Reference | None = None
+        self,
+        path: Path,
+        threads: int = 0,
+        backend: str = backends.CPU,
+        reference: Reference | None = None,
+        runner: Runner | None = None,
     ) -> None:
+        """With a `runner` the path only names the graph."""
         self.name = path.stem
         self.backend = backend
         self.last_inputs: Mapping[str, Array] = reference.inputs if reference else {}
-        self._run = _open_runner(path, threads, backend, reference)
+        self._run = runner or _open_runner(path, threads, backend, reference)
         self.error = self._check(reference) if reference else None
         """The largest of `Reference.errors`."""
 

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 
 from talkdown import backends
 from talkdown_app.training_options import add_network, add_sites
-from talkdown_models.fela.config import NAVIGATORS
 
 if TYPE_CHECKING:
     from talkdown_training.runs import Job
 
+CONFIGS = ("default", "regression", "tiny", "paper", "paper-small")
+"""The keys of `NAVIGATORS`, whose module is too slow to import at the start of every command."""
+
 
 def add_parser(networks: argparse._SubParsersAction) -> None:
-    parser = add_network(networks, "fela", "the navigator", NAVIGATORS, {"default": 4400, "paper": 200_000}, train)
+    parser = add_network(networks, "fela", "the navigator", CONFIGS, {"default": 4400, "paper": 200_000}, train)
     add_sites(parser)
     parser.add_argument(
         "--avdn",
@@ -46,6 +48,7 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def train(job: "Job", args: argparse.Namespace) -> None:
+    from talkdown_models.fela.config import NAVIGATORS
     from talkdown_training.fela import part
 
     sources = part.Sources(args.scenes, args.towns, args.avdn, args.backend)
