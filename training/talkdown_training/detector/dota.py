@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from talkdown.errors import InputError
+from talkdown.inputs import read_text
 from talkdown_training.detector.examples import Example
-from talkdown_training.records import read_text
 from talkdown_training.survey.scale import MAX_GSD_M, MIN_GSD_M
 
 _HEADER = re.compile(r"\s*([a-z][a-z ]*):\s*(.*?)\s*", re.IGNORECASE)
