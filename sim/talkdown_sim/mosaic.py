@@ -1,5 +1,6 @@
 """Any view of a raster, warped from the tiles that it needs."""
 
+import itertools
 import math
 from functools import lru_cache, partial
 
@@ -11,11 +12,14 @@ from talkdown.arrays import Array, Image
 from talkdown_sim.raster import Raster
 
 _SQUARE_TILE_PX, _WIDE_TILE_PX = np.array([256, 256]), np.array([1024, 64])
+_NO_BOUNDS = np.empty((0, 3))
 _KEPT_TILES = 128
 """25 MB, which holds a camera's view of the finest imagery."""
 _MAX_READ_PER_VIEW_PIXEL = 8
 _LEAST_OVERSAMPLING = 1.5
 """Tiles are at least this much finer than a view that shrinks them."""
+_PIECE_PX = 2048
+"""A larger view is made a piece at a time, since a patch may hold nine times its pixels."""
 _EDGE_PX = 2
 """Read beyond the view, for interpolation."""
 
@@ -31,16 +35,26 @@ class Mosaic:
         self._tile.cache_clear()
         self._raster.close()
 
-    def view(self, source_from_view: Array, width: int, height: int, bounds: Array | None = None) -> Image:
+    def view(self, source_from_view: Array, width: int, height: int, bounds: Array = _NO_BOUNDS) -> Image:
         """The raster as seen through a homography. It is black where there is no imagery.
 
         It is black too at each homogeneous pixel for which a row of `bounds @ pixel` is negative.
         """
+        if max(width, height) <= _PIECE_PX:
+            return self._warp(source_from_view, width, height, bounds)
+        view = np.empty((height, width, 3), np.uint8)
+        for top, left in itertools.product(range(0, height, _PIECE_PX), range(0, width, _PIECE_PX)):
+            piece = view[top : top + _PIECE_PX, left : left + _PIECE_PX]
+            shift = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
+            piece[:] = self._warp(source_from_view @ shift, piece.shape[1], piece.shape[0], bounds @ shift)
+        return view
+
+    def _warp(self, source_from_view: Array, width: int, height: int, bounds: Array) -> Image:
         black = np.zeros((height, width, 3), np.uint8)
         if not np.isfinite(source_from_view).all():
             return black
         corners = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]]) - [0.5, 0.5, 0]
-        seen = corners if bounds is None else _clip(corners, bounds)
+        seen = _clip(corners, bounds)
         size = self._raster.size
         extent = np.array([[1, 0, 0.5], [0, 1, 0.5], [-1, 0, size[0] - 0.5], [0, -1, size[1] - 0.5]])
         covered = _clip(seen, extent @ source_from_view)

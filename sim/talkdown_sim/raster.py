@@ -29,7 +29,7 @@ _MAX_DECODED_ON_OPENING_BYTES = 128 << 20
 """The end of a larger stream takes seconds to reach, and the first read goes there anyway."""
 _SAMPLE_PX = 64
 _REFLECTANCE_WHITE = 10_000
-_AS_GEOTIFF = "save it as a tiled GeoTIFF with overviews (rio convert --driver COG IN OUT.tif)"
+_AS_GEOTIFF = "save it as a tiled GeoTIFF with overviews (gdal_translate -of COG IN OUT.tif)"
 
 
 class Raster:

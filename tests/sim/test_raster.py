@@ -10,7 +10,7 @@ import pytest
 import rasterio
 
 from talkdown.errors import InputError
-from talkdown_sim import raster
+from talkdown_sim import mosaic, raster
 from talkdown_sim.mosaic import Mosaic
 from talkdown_sim.raster import Raster
 
@@ -44,8 +44,8 @@ def write(path, form):
 
 
 def view(path, step=1, side=SIDE):
-    with closing(Mosaic(Raster(path, "image"))) as mosaic:
-        return mosaic.view(np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]]), side, side)
+    with closing(Mosaic(Raster(path, "image"))) as image:
+        return image.view(np.array([[step, 0, (step - 1) / 2], [0, step, (step - 1) / 2], [0, 0, 1]]), side, side)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -103,6 +103,11 @@ def sparse(path, side, **options):
     } | options
     rasterio.open(path, "w", "GTiff", side, side, 3, dtype="uint8", **PLACE, **options).close()
     return path
+
+
+def test_a_view_in_pieces_has_no_seams(tmp_path, monkeypatch):
+    monkeypatch.setattr(mosaic, "_PIECE_PX", 200)
+    assert np.array_equal(view(write(tmp_path / "a.tif", "strips")), PIXELS)
 
 
 def test_bombs_are_refused_from_their_headers(tmp_path):

@@ -66,7 +66,7 @@ def unit_en(bearing: ArrayLike) -> Array:
 
 def bearing_deg(en: ArrayLike) -> Array:
     en = np.asarray(en, float)
-    return np.degrees(np.arctan2(en[..., 0], en[..., 1])) % 360
+    return np.degrees(np.arctan2(en[..., 0], en[..., 1])) % 360 % 360  # Just west of north rounds up to 360.
 
 
 def turn_deg(from_deg: ArrayLike, to_deg: ArrayLike) -> Array:

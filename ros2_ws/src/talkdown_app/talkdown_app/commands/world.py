@@ -20,6 +20,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--radius", type=float, dest="radius_m", metavar="M", help="how far the imagery reaches each way (default: 740)"
     )
     add("--altitude", type=float, dest="alt_amsl_m", metavar="M", help="of the ground above sea level (default: 0)")
+    add("--overwrite", action="store_true", help="replace a world of that name")
     parser.set_defaults(run=run)
 
 
@@ -32,7 +33,8 @@ def run(args: argparse.Namespace) -> int:
     start = choose_start(Settings(scene=args.scene, start=args.start))
     options = {key: value for key in ("name", "radius_m", "alt_amsl_m") if (value := getattr(args, key)) is not None}
     with open_scene(args.scene) as scene:
-        world, pixel_m = write_world(scene, args.out, LocalFrame(start.lat, start.lon), **options)
+        origin = LocalFrame(start.lat, start.lon)
+        world, pixel_m = write_world(scene, args.out, origin, overwrite=args.overwrite, **options)
     print(f"{world.path}: origin {start.lat:.7f},{start.lon:.7f}, {pixel_m:.3g} m a pixel")
     print(f"Fly it with: ros2 launch talkdown_ros gazebo.launch.py {shlex.quote(f'world:={world.path}')}")
     return 0
