@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from talkdown.errors import InputError
 from talkdown.inference.bundle import Bundle
 from talkdown.integrity import sha256
 from talkdown.outputs import replacing
@@ -19,6 +17,7 @@ from talkdown_models.detector.config import DetectorConfig
 from talkdown_models.detector.export import DETECTOR_FILES, vocabulary_of, write_detector
 from talkdown_models.detector.orcnn import OrientedRcnn
 from talkdown_training.bundling import Draft
+from talkdown_training.calibration import keep_calibration, read_calibration
 from talkdown_training.detector.crops import CropSampler
 from talkdown_training.detector.data_crops import DataSampler
 from talkdown_training.detector.datasets import read_data_set
@@ -107,11 +106,7 @@ def detector_of(run: Run, base: Bundle | None) -> Bundle:
 
 def _export(run: Run, draft: Draft) -> None:
     model, config = load_network(run.checkpoint("detector"), lambda kept: OrientedRcnn(DetectorConfig.stored(kept)))
-    path = run.folder / _CALIBRATION
-    strip = cv2.imread(str(path), cv2.IMREAD_COLOR) if path.exists() else None
-    if strip is None:
-        raise InputError(f"cannot read {path}; 'talkdown train detector' on this folder writes it again")
-    write_detector(draft.folder, model, np.split(strip[..., ::-1].astype(np.uint8), _CALIBRATION_FRAMES))
+    write_detector(draft.folder, model, read_calibration(run.folder / _CALIBRATION))
     draft.manifest |= {"detector": config, "vocabulary": vocabulary_of(model.config)}
     draft.seal()
 
@@ -124,6 +119,4 @@ def _keep_calibration(run: Run, sampler: CropSampler | DataSampler, side_px: int
         np.vstack([np.hstack(list(four[:2])), np.hstack(list(four[2:]))])
         for four in np.split(crops, _CALIBRATION_FRAMES)
     ]
-    strip = np.vstack([frame[:side_px, :side_px] for frame in frames])
-    with replacing(run.folder / _CALIBRATION) as draft:
-        draft.write_bytes(cv2.imencode(".png", strip[..., ::-1])[1].tobytes())
+    keep_calibration(run.folder / _CALIBRATION, [frame[:side_px, :side_px] for frame in frames])
