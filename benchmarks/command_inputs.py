@@ -1,18 +1,20 @@
 """Makes the inputs of `commands.py`, each of a size: `python benchmarks/command_inputs.py NAME SIZE FOLDER`."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from itertools import count, product
 from pathlib import Path
 
-import cv2
 import numpy as np
 import osmium
 import PIL.Image
 from osmium.osm.mutable import Node, Way
 
 from talkdown.frames import LocalFrame
+from talkdown.inputs import read_text
+from talkdown.streets.touchdown import find
 from talkdown_app.main import main
 from talkdown_sim.andh import views
 from talkdown_sim.town import write_town
@@ -29,7 +31,7 @@ def town(side_m: int, folder: Path) -> None:
 
 def photo(side_px: int, folder: Path) -> None:
     """With no labels."""
-    cv2.imwrite(str(folder / "photo.jpg"), _imagery(side_px, folder))
+    _imagery(side_px, folder).save(folder / "photo.jpg", quality=90)
 
 
 def labelled(images: int, folder: Path) -> None:
@@ -37,7 +39,7 @@ def labelled(images: int, folder: Path) -> None:
     (folder / "images").mkdir()
     imagery = _imagery(800 + 10 * images, folder)
     for index in range(images):
-        cv2.imwrite(str(folder / f"images/{index}.jpg"), imagery[10 * index :, 10 * index :][:800, :800])
+        imagery.crop((10 * index,) * 2 + (10 * index + 800,) * 2).save(folder / f"images/{index}.jpg")
     main(["detect", *map(str, folder.glob("images/*")), "--gsd", "0.3", "--out", str(folder / "found")])
     (folder / "labelTxt").mkdir()
     for found in folder.glob("found/*.txt"):
@@ -52,7 +54,7 @@ def missions(number: int, folder: Path) -> None:
 def episodes(number: int, folder: Path) -> None:
     """In AVDN's layout, on one map of its usual size."""
     side_px, ratio, south_west = 3200, 2.7e-6, np.array([1.0, 30.0])
-    PIL.Image.fromarray(_imagery(side_px, folder)[..., ::-1]).save(folder / "1.tif")
+    _imagery(side_px, folder).save(folder / "1.tif")
     north_east, random = south_west + side_px * ratio, np.random.default_rng(0)
     records = [
         {
@@ -67,6 +69,13 @@ def episodes(number: int, folder: Path) -> None:
         for index in range(number)
     ]  # fmt: skip
     (folder / "episodes.json").write_text(json.dumps(records))
+
+
+def routes(number: int, folder: Path) -> None:
+    """The first training routes of the street benchmark in $STREET_DATA."""
+    found = find(Path(os.environ["STREET_DATA"], "map2seq_unseen/train.jsonl"))
+    assert found, "map2seq_unseen/train.jsonl is missing"
+    (folder / "routes.jsonl").write_text("\n".join(read_text(found).split("\n")[:number]), encoding="utf-8")
 
 
 def city(blocks_across: int, folder: Path) -> None:
@@ -102,12 +111,14 @@ def _names() -> Iterator[str]:
     return ("".join(parts).title() for parts in product(syllables, repeat=3))
 
 
-def _imagery(side_px: int, folder: Path) -> np.ndarray:
-    """A town at 0.3 m a pixel, mirrored outwards, as BGR."""
-    image = cv2.imread(str(write_town(SEED, folder / "town", 400)))[:side_px, :side_px]
-    return cv2.copyMakeBorder(image, 0, side_px - len(image), 0, side_px - len(image), cv2.BORDER_REFLECT)
+def _imagery(side_px: int, folder: Path) -> PIL.Image.Image:
+    """A town at 0.3 m a pixel, mirrored outwards."""
+    image = np.asarray(PIL.Image.open(write_town(SEED, folder / "town", 400)))[:side_px, :side_px]
+    return PIL.Image.fromarray(np.pad(image, [(0, side_px - len(image))] * 2 + [(0, 0)], "reflect"))
 
 
 if __name__ == "__main__":
     name, size, out = sys.argv[1:]
-    {make.__name__: make for make in (town, photo, labelled, missions, episodes, city)}[name](int(size), Path(out))
+    {make.__name__: make for make in (town, photo, labelled, missions, episodes, routes, city)}[name](
+        int(size), Path(out)
+    )

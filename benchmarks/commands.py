@@ -35,20 +35,21 @@ class Case(NamedTuple):
 
 _TOWN = "--scene <town SIZE>/town-808.tif"
 _DIRECTIONS = "'go to the second intersection and turn left' 'take me to the nearest bank'"
+_MISSIONS = "<missions SIZE>/missions.jsonl --scenes <missions SIZE>"
 _EPISODES = "<episodes SIZE>/episodes.json --scenes <episodes SIZE>"
-_ROUTES = "<streets>/map2seq_unseen/dev.jsonl.gz --data <streets> --out <out>/results.jsonl"
+_ROUTES = "<routes SIZE>/routes.jsonl --data <streets> --out <out>/results.jsonl"
 CASES = (
     Case("--help", "--help"),
     Case("fly: an exact move", "fly '80 m north'"),
     Case("fly: to the first decision", f"fly 'the red roof to the north' {_TOWN}", "m of town", (300, 1200)),
     Case("fly: streets", f"fly {_DIRECTIONS} --streets <city SIZE>/city.osm.pbf", "blocks across", (10, 120)),
     Case("console: to the first picture", f"console --port 0 {_TOWN}", "m of town", (300, 1200)),
-    Case("detect", "detect <photo SIZE>/photo.jpg --gsd 0.3 --out <out>", "px across", (600, 8000)),
-    Case("eval missions", "eval missions <missions SIZE>/missions.jsonl --scenes <missions SIZE> --out <out>/r.jsonl", "missions", (3, 50)),
+    Case("detect", "detect <photo SIZE>/photo.jpg --gsd 0.3 --out <out>", "px across", (600, 5000)),
+    Case("eval missions", f"eval missions {_MISSIONS} --out <out>/results.jsonl", "missions", (3, 50)),
     Case("eval andh", f"eval andh {_EPISODES} --out <out>/results.jsonl", "episodes", (3, 50)),
     Case("eval detections", "eval detections <labelled SIZE> --out <out>/results.jsonl", "images", (2, 30)),
-    Case("eval street: loc4plan", f"eval street {_ROUTES} --agent loc4plan"),
-    Case("eval street: planner", f"eval street {_ROUTES} --agent planner"),
+    Case("eval street: loc4plan", f"eval street {_ROUTES} --agent loc4plan", "routes", (3, 50)),
+    Case("eval street: planner", f"eval street {_ROUTES} --agent planner", "routes", (3, 50)),
     Case("bag from-avdn", f"bag from-avdn {_EPISODES} --out <out>/bags", "episodes", (3, 50)),
     Case("annotate", "annotate <town SIZE>/town-808.tif --captions 2 --out <out>", "m of town", (100, 300)),
     Case("train detector", "train detector --towns 1 --steps SIZE --out <out>", "steps", (2, 12)),
@@ -66,7 +67,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the inputs here for the next run")
     args = parser.parse_args()
     chosen = [case for case in CASES if case.name.lstrip("-").startswith(tuple(args.names or [""]))]
-    rows = []
+    os.environ["STREET_DATA"], rows = str(args.street_data), []
     with tempfile.TemporaryDirectory() as scratch:
         for case in (case for case in chosen if args.street_data or "<streets>" not in case.arguments):
             for size in {"small": case.sizes[:1], "large": case.sizes[-1:], None: case.sizes}[args.size]:

@@ -73,6 +73,11 @@ class StreetGraph:
         return outgoing
 
     @cached_property
+    def link_ends(self) -> Array:
+        """Shape (links, 2): each one's source and target."""
+        return np.column_stack([[link.source for link in self.links], [link.target for link in self.links]])
+
+    @cached_property
     def neighbours(self) -> list[set[int]]:
         """The nodes linked to each, whichever way the link runs."""
         neighbours: list[set[int]] = [set() for _ in self.ids]

@@ -1,5 +1,6 @@
 """A street graph as people speak of it: junctions, the blocks between them, and the ways through each junction."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from enum import IntEnum
@@ -8,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import shapely
+from scipy.sparse import csr_matrix
 from scipy.spatial import KDTree
 
 from talkdown.arrays import Array
@@ -26,6 +28,8 @@ _LIGHT_REACH_M = 32.0
 _CORNER_DEG = 55.0
 _SIGHT_M = 20.0
 """A street's direction is taken over this length, since single links are noisy."""
+_LEAST_DETOUR_M = 2 * _SIGHT_M * (1 - math.cos(math.radians(_CORNER_DEG / 2)))
+"""What a corner adds to the straight line between a street's ends."""
 _SAME_STREET_DEG = 100.0
 
 
@@ -55,10 +59,16 @@ class Layout:
     def __init__(self, graph: StreetGraph) -> None:
         self.graph = graph
         self._en = graph.en
-        self._neighbours = [sorted(nodes - {node}) for node, nodes in enumerate(graph.neighbours)]
+        ends = graph.link_ends[np.not_equal(*graph.link_ends.T)]
+        one_way = csr_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(len(graph),) * 2)
+        self.adjacency = (one_way + one_way.T).sign().sorted_indices()
+        """1 for nodes that are linked, whichever way."""
+        linked = self.adjacency.indices.tolist()
+        self._neighbours = [linked[first:end] for first, end in pairwise(self.adjacency.indptr.tolist())]
         self._places_en: dict[int, Array] = {}
         self._find_junctions()
         self._measure_blocks()
+        self._name_blocks()
         self._find_exits()
         self._list_stops()
 
@@ -167,7 +177,7 @@ class Layout:
 
     def _corners(self, chain: list[int]) -> list[int]:
         along_m, en = self._along_m(chain), self._en[chain]
-        if along_m[-1] < 2 * _SIGHT_M:
+        if along_m[-1] < max(2 * _SIGHT_M, math.dist(en[0], en[-1]) + _LEAST_DETOUR_M):
             return []
         behind, ahead = (_point_at(en, along_m, along_m + step_m) for step_m in (-_SIGHT_M, _SIGHT_M))
         bends_deg = np.abs(turn_deg(bearing_deg(en - behind), bearing_deg(ahead - en)))
@@ -189,29 +199,38 @@ class Layout:
         return lone
 
     def _measure_blocks(self) -> None:
-        self._path_m = [self._along_m(path) for path in self.paths]
-        firsts = np.array([path[0] for path in self.paths], int)
+        counts = np.array([len(path) for path in self.paths])
+        self._path_nodes, self._path_firsts = np.concatenate(self.paths), np.cumsum(counts) - counts
+        owners, path_en = np.repeat(np.arange(len(counts)), counts), self._en[self._path_nodes]
+        steps_m = np.hypot(*np.diff(path_en, axis=0).T)
+        gone_m = np.append(0, np.cumsum(np.where(np.diff(owners), 1, steps_m)))  # Along all paths, a metre apart.
+        self._path_m = gone_m - gone_m[self._path_firsts][owners]
+        inner_m, firsts = self._path_m[self._path_firsts + counts - 1], self._path_nodes[self._path_firsts]
         back = np.arange(len(self.paths)) ^ 1
         self.start, self.end = self.junction_of[firsts], self.junction_of[firsts[back]]
-        sighted = [
-            _point_at(self._en[path], along_m, _SIGHT_M) for path, along_m in zip(self.paths, self._path_m, strict=True)
-        ]
-        self.leaving_deg = bearing_deg(np.reshape(sighted, (-1, 2)) - self._en[firsts])
+        sighted = _point_at(path_en, gone_m, gone_m[self._path_firsts] + np.minimum(inner_m, _SIGHT_M))
+        self.leaving_deg = bearing_deg(sighted - self._en[firsts])
         self.arriving_deg = (self.leaving_deg[back] + 180) % 360
         leaving = unit_en(self.leaving_deg)
         self._lead_m = ((self._en[firsts] - self.junction_en[self.start]) * leaving).sum(axis=1)
-        inner_m = np.array([along_m[-1] for along_m in self._path_m])
         self.length_m = np.maximum(self._lead_m + inner_m + self._lead_m[back], 1.0)
         tips = self._en[firsts] - OVERHANG_M * leaving
-        self.lines = np.array(
-            [shapely.linestrings([tips[b], *self._en[path], tips[b ^ 1]]) for b, path in enumerate(self.paths)], object
-        )
+        line_owners = np.concatenate([back ^ 1, owners, back ^ 1])
+        order = np.argsort(line_owners, kind="stable")
+        self.lines = shapely.linestrings(np.vstack([tips, path_en, tips[back]])[order], indices=line_owners[order])
         self.tree = shapely.STRtree(self.lines)
-        named = {(link.source, link.target): link.street for link in self.graph.links if link.street}
-        self.streets: list[tuple[str, ...]] = [
-            tuple(dict.fromkeys(filter(None, (named.get(pair) or named.get(pair[::-1]) for pair in pairwise(path)))))
-            for path in (self.paths if named else [[]] * len(self.paths))
-        ]
+
+    def _name_blocks(self) -> None:
+        count = len(self.graph)
+        named = {link.source * count + link.target: link.street for link in self.graph.links if link.street}
+
+        def names(path: list[int]) -> tuple[str, ...]:
+            streets = (
+                named.get(one * count + other) or named.get(other * count + one) for one, other in pairwise(path)
+            )
+            return tuple(dict.fromkeys(filter(None, streets)))
+
+        self.streets = [names(path) if named else () for path in self.paths]
         """Each block's names, in order."""
 
     def _find_exits(self) -> None:
@@ -257,19 +276,24 @@ class Layout:
 
     def _list_stops(self) -> None:
         """Where a route may end on each block: its nodes, and all those of the junction ahead."""
-        nodes, along_m, aside_m = [], [], []
-        for block, path in enumerate(self.paths):
-            ahead = self.junction_nodes[self.end[block]]
-            offsets, course = self._en[ahead] - self.junction_en[self.end[block]], unit_en(self.arriving_deg[block])
-            nodes.append(path[:-1] + ahead)
-            along_m += [self._path_m[block][:-1] + self._lead_m[block], self.length_m[block] + offsets @ course]
-            aside_m += [np.zeros(len(path) - 1), np.abs(offsets @ (course[1], -course[0]))]
-        counts = np.array([len(block) for block in nodes], int)
-        self._first_stop = np.concatenate([[0], np.cumsum(counts)])
-        self.stop_node = np.concatenate(nodes)
-        self.stop_along_m, self.stop_aside_m = np.concatenate(along_m), np.concatenate(aside_m)
-        owners, self.stop_steps = spread(np.zeros_like(counts), counts)
         steps = np.array([len(path) - 1 for path in self.paths])
+        sizes = np.array([len(nodes) for nodes in self.junction_nodes])
+        counts = steps + sizes[self.end]
+        self._first_stop = np.concatenate([[0], np.cumsum(counts)])
+        owners, self.stop_steps = spread(np.zeros_like(counts), counts)
+        on_way = self.stop_steps < steps[owners]
+        block, index = spread(self._path_firsts, steps)
+        self.stop_node = np.zeros(len(owners), int)
+        self.stop_along_m, self.stop_aside_m = np.zeros((2, len(owners)))
+        self.stop_node[on_way] = self._path_nodes[index]
+        self.stop_along_m[on_way] = self._path_m[index] + self._lead_m[block]
+
+        block, index = spread((np.cumsum(sizes) - sizes)[self.end], sizes[self.end])
+        self.stop_node[~on_way] = ahead = np.concatenate(self.junction_nodes)[index]
+        east, north = (self._en[ahead] - self.junction_en[self.end[block]]).T
+        sin, cos = unit_en(self.arriving_deg[block]).T
+        self.stop_along_m[~on_way] = self.length_m[block] + east * sin + north * cos
+        self.stop_aside_m[~on_way] = np.abs(east * cos - north * sin)
         self.stop_steps_left = np.maximum(steps[owners] - self.stop_steps, 0)
         """Links to the junction ahead; 0 inside it."""
 

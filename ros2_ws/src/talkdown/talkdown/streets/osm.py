@@ -101,9 +101,10 @@ def _read_ways(path: Path) -> tuple[list[Way], list[tuple[_Tags, list[list[int]]
             for member in relation.members:
                 if member.type == "w" and member.role != "inner":
                     outlines.setdefault(member.ref, []).append(rings)
-    for way in _objects(path, osmium.osm.WAY):
-        for rings in outlines.get(way.id, ()):
+    for way in _objects(path, osmium.osm.WAY, set(outlines)) if outlines else ():
+        for rings in outlines[way.id]:
             rings.append([node.ref for node in way.nodes])
+    for way in _objects(path, osmium.osm.WAY, keys=_PLACE_KEYS):  # Streets have one of them too, and most houses none.
         if _is_street(way.tags):
             implied = way.tags.get("junction") == "roundabout"
             one_way = _ONE_WAY.get(way.tags.get("oneway", ""), int(implied))
@@ -123,6 +124,7 @@ def _is_street(tags: Mapping[str, str]) -> bool:
 
 def _place_tags(tags: Mapping[str, str]) -> _Tags:
     """Empty for what is no place."""
+    tags = dict(tags)  # Each look-up in osmium's own goes through C++.
     kinds = {key: tags[key] for key in KIND_KEYS if key in tags and (key not in _ONLY or tags[key] in _ONLY[key])}
     is_landmark = "name" in tags and ("building" in tags or "office" in tags or tags.get("place") == "square")
     return kinds | {key: tags[key] for key in NAME_KEYS if key in tags} if kinds or is_landmark else {}
@@ -152,20 +154,23 @@ def street_graph(ways: list[Way], where: Mapping[int, _LatLon], places: list[Pla
     spans = en[targets] - en[sources]
     if (length_km := np.hypot(*spans.T).sum() / 1000) > MAX_STREET_KM:
         raise InputError(f"the map has {length_km:.0f} km of streets, over the limit of {MAX_STREET_KM}: cut it down")
-    ids, between, links = list(map(str, index)), [], []
+    ids, cut_pieces, shares, links = list(map(str, index)), [], [], []
     steps = np.maximum(np.ceil(np.hypot(*spans.T) / STEP_M), 1).astype(int).tolist()
     taken: dict[tuple[int, int], list[int]] = {}
-    for ((source, target), way), count, heading_deg in zip(
-        pieces.items(), steps, bearing_deg(spans).tolist(), strict=True
+    for piece, (((source, target), way), count, heading_deg) in enumerate(
+        zip(pieces.items(), steps, bearing_deg(spans).tolist(), strict=True)
     ):
         if not (chain := taken.get((target, source), [])[::-1]):
             chain = taken[source, target] = [source, *range(len(ids), len(ids) + count - 1), target]
             ids += [f"{ids[source]}-{ids[target]}-{step}" for step in range(1, count)]
-            between += [en[source] + (en[target] - en[source]) * step / count for step in range(1, count)]
+            cut_pieces += [piece] * (count - 1)
+            shares += [step / count for step in range(1, count)]
+        back_deg = (heading_deg + 180) % 360
         for first, second in pairwise(chain):
             if way.one_way >= 0:
                 links.append(Link(first, second, heading_deg, way.name))
             if way.one_way <= 0:
-                links.append(Link(second, first, (heading_deg + 180) % 360, way.name))
-    lat_lon = np.concatenate([lat_lon, frame.to_lat_lon(np.reshape(between, (-1, 2)))])
+                links.append(Link(second, first, back_deg, way.name))
+    between_en = en[sources[cut_pieces]] + spans[cut_pieces] * np.reshape(shares, (-1, 1))
+    lat_lon = np.concatenate([lat_lon, frame.to_lat_lon(between_en)])
     return StreetGraph(ids, lat_lon, links, places, sorted(cut_ends))

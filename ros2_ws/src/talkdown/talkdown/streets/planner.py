@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 
 from talkdown.arrays import Array
@@ -61,18 +59,12 @@ class Planner:
         probability, routes = search.ending_probability.copy(), list[Route]()
         while len(routes) < most and probability.sum() > _LEAST_PROBABILITY:
             at_node = np.bincount(ending_node, probability, len(self.graph))
-            goal = int(np.argmax((at_node + _NEXT_DOOR * (self.adjacency @ at_node)) * (at_node > 0)))
+            goal = int(np.argmax((at_node + _NEXT_DOOR * (self.layout.adjacency @ at_node)) * (at_node > 0)))
             ending = int(np.argmax(probability * (ending_node == goal)))
             near = np.hypot(*(self.graph.en[ending_node] - self.graph.en[goal]).T) < SAME_GOAL_M
             routes.append(self._trace(problem, search.best_moves(ending), ending, float(probability[near].sum())))
             probability[near] = 0
         return routes
-
-    @cached_property
-    def adjacency(self) -> csr_matrix:
-        """1 for nodes that are linked, whichever way."""
-        pairs = np.array([(node, other) for node, around in enumerate(self.graph.neighbours) for other in around])
-        return csr_matrix((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(self.graph),) * 2)
 
     def _trace(self, problem: Problem, moves: list[int], ending: int, probability: float) -> Route:
         lattice, layout = problem.lattice, self.layout
@@ -125,7 +117,7 @@ class PlannerAgent:
         """The nodes visited, from `start`."""
         planner, layout = self._planner, self._planner.layout
         longest = len(self._log_by_links) - 1
-        links = None if self._any_length else dijkstra(planner.adjacency, indices=start, limit=longest + 10)
+        links = None if self._any_length else dijkstra(layout.adjacency, indices=start, limit=longest + 10)
         open_exits = None if links is None else self._leading_away(links)
         problem = pose_problem(layout, planner.read(text), planner.graph.en[start], heading_deg, open_exits=open_exits)
         if problem is None:

@@ -17,7 +17,7 @@ _BESIDE_A_STREET_M = 80.0
 class Ways:
     def __init__(self, layout: Layout) -> None:
         self._layout, graph = layout, layout.graph
-        self._links = np.unique([link[:2] for link in graph.links], axis=0)
+        self._links = np.column_stack(np.divmod(np.unique(graph.link_ends @ [len(graph), 1]), len(graph)))
         self._linked = np.unique(self._links)
         self._tree = KDTree(graph.en[self._linked])
 
@@ -56,5 +56,5 @@ class Ways:
         """One more vertex stands for the streets beyond the map's edge."""
         graph = self._layout.graph
         beyond = [pair for node in graph.cut_ends for pair in ((node, len(graph)), (len(graph), node))]
-        links = np.array([*self._links.tolist(), *beyond])
+        links = np.vstack([self._links, np.array(beyond, int).reshape(-1, 2)])
         return csr_matrix((np.ones(len(links)), tuple(links.T)), shape=(len(graph) + 1,) * 2)

@@ -36,7 +36,7 @@ class Ground:
         else:
             image = np.zeros((_SIDE_PX, _SIDE_PX, 3), np.uint8)
         if streets := self._streets:
-            links_en = home.to_en(*streets.lat_lon.T)[[(link.source, link.target) for link in streets.links]]
+            links_en = home.to_en(*streets.lat_lon.T)[streets.link_ends]
             near_en = links_en[np.abs(links_en).max(axis=2).min(axis=1) < SIDE_M]
             lines = np.rint((near_en * [1, -1] + edge_m) / step_m).astype(np.int32)
             cv2.polylines(image, list(lines), False, _STREET_RGB, _STREET_PX, cv2.LINE_AA)
