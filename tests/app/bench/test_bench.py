@@ -11,9 +11,9 @@ import racers
 
 from talkdown.errors import FlightFault
 from talkdown_app.bench import peers
-from talkdown_app.bench.detectors import Boxes, unmatched
 from talkdown_app.bench.race import Side, Timing, race
 from talkdown_app.bench.result import Match, Result
+from talkdown_app.bench.twins import Boxes, unmatched
 from talkdown_app.main import main
 
 TIMINGS = [Timing("theirs", [0.004, 0.006], peak_mb=300.4), Timing("ours", [0.001, 0.001], peak_mb=100.0)]
@@ -76,6 +76,11 @@ def test_a_round_that_never_ended_fails_its_pair_alone(bench):
     lost = Result([Timing("stop", [0.001] * 999 + [math.inf])], 0.1)
     status, out = bench("--json", stop_under_load=lost, default_vs_paper=Result(TIMINGS, 30))
     assert (status, json.loads(out, parse_constant=pytest.fail)["ratios"]) == (1, {"default_vs_paper": 30})
+
+
+def test_a_side_that_could_not_be_timed_fails_the_run_and_keeps_the_others_rows(bench):
+    status, out = bench("--json", gpu=Result(TIMINGS, faults=["no engine"]))
+    assert (status, [row["reason"] for row in json.loads(out)["rows"]]) == (1, ["no engine"] * 2)
 
 
 def test_the_table_gives_target_and_verdict(bench):

@@ -90,7 +90,7 @@ def _regress(episode: Episode, flight: Flight, bundle: Bundle, maps: Path | None
     blank = np.zeros((3, view_px, view_px), np.float32), np.zeros((view_px, view_px), np.int64)
     while True:
         pixels, class_map = eyes.look(episode, flight.view) if eyes else blank
-        (cells,) = bundle.graph("grid")(image_features=pixels[None], class_map=class_map[None])["cells"]
+        (cells,) = bundle.fastest_graph("grid")(image_features=pixels[None], class_map=class_map[None])["cells"]
         history.append(cells.mean(0))
         poses.append(pose_row(flight))
         *action, progress = network.decide(query, cells=cells, views=np.array(history), poses=np.array(poses)).tolist()

@@ -26,4 +26,5 @@ BENCHMARKS: dict[str, Target | None] = {
     "flight_vs_600_mb": Target(1, at_most=True),
     "large_vs_small_scene": Target(1.2, at_most=True),
     "long_vs_short_flight": Target(1.2, at_most=True),
+    "gpu": None,
 }

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from talkdown.arrays import Array, Image
+from talkdown.arrays import Image
 from talkdown.inference.bundle import Bundle
-from talkdown.perception.boxes import areas, overlaps
 from talkdown.perception.detector import Detector
 from talkdown_app.bench.frames import town_frame
 from talkdown_app.bench.race import Lap, Side, Step, race, timed
 from talkdown_app.bench.result import Match, Options, Result
+from talkdown_app.bench.twins import Boxes, unmatched
 from talkdown_sim.start import open_scene
 
 _SQUARES = 20
@@ -25,11 +25,6 @@ _MOST_UNMATCHED = 0.05
 class Square(NamedTuple):
     pixels: Image
     gsd_m: float
-
-
-class Boxes(NamedTuple):
-    boxes: Array
-    scores: Array
 
 
 def town_squares(side_px: int) -> list[Square]:
@@ -54,14 +49,6 @@ def race_detector(options: Options, squares: Sequence[Square], peer: Side) -> Re
     lost = np.concatenate([unmatched(*ordered) for pair in pairs for ordered in (pair, pair[::-1])])
     match = Match("share of sure boxes that only INT8 or only FP32 finds", lost.mean(), _MOST_UNMATCHED)
     return Result([peer_timing, our_timing], peer_timing.p50_ms / our_timing.p50_ms, [match])
-
-
-def unmatched(found: Boxes, others: Boxes, sure_score: float = 0.5, same_iou: float = 0.5) -> Array:
-    """For each sure box of `found`, whether none of `others` is the same."""
-    sure = found.boxes[found.scores >= sure_score]
-    rows, columns, shared = overlaps(sure, others.boxes)
-    same = shared > same_iou * (areas(sure[rows]) + areas(others.boxes[columns]) - shared)
-    return ~np.isin(np.arange(len(sure)), rows[same])
 
 
 @contextmanager

@@ -23,14 +23,17 @@ class Report:
     """A row for each side that was timed, and one for each benchmark that was left out or failed."""
 
     def add(self, name: str, result: Result) -> None:
+        if not result.timings:
+            raise FlightFault("; ".join(result.faults))
         for timing in result.timings:
             if not all(map(math.isfinite, timing.seconds)):
                 raise FlightFault(f"a round of {timing.name!r} never ended")
         verdict: dict[str, Any] = {"status": "timed"}
         if (target := BENCHMARKS[name]) and result.ratio is not None:
             verdict = {"status": "met" if target.met_by(result.ratio) else "missed", "target": str(target)}
-        if differing := [match.what for match in result.matches if not match.holds]:
-            verdict |= {"status": "failed", "reason": f"the outputs differ in {'; '.join(differing)}"}
+        differences = [f"the outputs differ in {match.what}" for match in result.matches if not match.holds]
+        if faults := [*result.faults, *differences]:
+            verdict |= {"status": "failed", "reason": "; ".join(faults)}
         elif result.ratio is not None:
             self.ratios[name] = float(result.ratio)
         # JSON has no NaN.

@@ -39,6 +39,8 @@ class Result:
     ratio: float | None = None
     matches: Sequence[Match] = ()
     """The ratio counts only if all of them hold."""
+    faults: Sequence[str] = ()
+    """Why any sides could not be timed."""
 
 
 class Unavailable(Exception):
