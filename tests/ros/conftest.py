@@ -4,7 +4,7 @@ from pathlib import Path
 
 from talkdown_ros.graph import environment
 
-WITHOUT_ROS = ("test_graph.py", "test_setups.py")
+WITHOUT_ROS = ("test_graph.py", "test_setups.py", "test_shared_memory.py")
 
 os.environ.update(environment())
 if not importlib.util.find_spec("talkdown_interfaces"):

@@ -30,7 +30,10 @@ def test_only_what_was_asked_for_is_simulated(settings, simulated):
 
 
 def test_each_node_has_a_module():
-    assert {path.stem for path in Path(graph.__file__).parent.glob("nodes/[a-z]*.py")} == set(graph.NODE_SETTINGS)
+    assert {path.stem for path in Path(graph.__file__).parent.glob("nodes/[a-z]*.py")} == {
+        *graph.NODE_SETTINGS,
+        graph.PERCEPTION,
+    }
 
 
 def test_the_calibration_is_read_beside_the_image_topic():
@@ -51,3 +54,11 @@ def test_a_node_is_given_each_setting_that_it_reads(name):
     source = (Path(graph.__file__).parent / "nodes" / f"{name}.py").read_text()
     read = set(re.findall(r"settings\.(\w+)", source)) & {field.name for field in fields(Settings)}
     assert read <= set(graph.NODE_SETTINGS[name])
+
+
+def test_the_nodes_from_camera_to_grid_share_a_process_with_all_their_settings():
+    started = graph.processes(graph.graph(Settings(camera="down/image", fov=80.0, bundle=Path("/b")), "/drone"))
+    shared = started.pop(("camera", "detector", "grid"))
+    assert shared["arguments"] == ["camera", "detector", "grid"] and shared["remappings"][0][1] == "/down/image"
+    assert shared["parameters"][0].items() >= {"fov": 80.0, "bundle": "/b"}.items()
+    assert set(started) == {("sim_vehicle",), ("bridge",), ("navigator",), ("display",), ("dialog",)}

@@ -118,7 +118,7 @@ def test_a_stop_voids_a_decision_and_resume_takes_it_up(scene, drone):
 
 def test_viewers_get_standard_messages_and_cost_nothing_once_gone(drone):
     topics = (names.POSE, names.ODOMETRY, names.FIX, names.BATTERY, names.PATH, names.MARKERS, names.ANNOTATED)
-    assert drone.node.count_subscribers(names.FRAME.name) == 1
+    assert drone.node.count_subscribers(names.FRAME.name) == 0
     with ExitStack() as stack:
         heard = [stack.enter_context(hearing(drone, topic)) for topic in topics]
         pose, odometry, fix, battery, path, _, image = (until(messages.copy)[-1] for messages in heard)
@@ -129,7 +129,7 @@ def test_viewers_get_standard_messages_and_cost_nothing_once_gone(drone):
     assert HOME.to_en(fix.latitude, fix.longitude) == pytest.approx(BLUE_EN, abs=1.5)
     assert 0.5 <= battery.percentage <= 1 and min(abs(end.x - BLUE_EN[0]) for end in boxes.points) < 6
     assert (image_from_msg(image)[280:360, 280:360, 1] > 170).any()  # Only the drawing is that green.
-    until(lambda: drone.node.count_subscribers(names.FRAME.name) == 1)
+    until(lambda: drone.node.count_subscribers(names.FRAME.name) == 0)
 
 
 def test_transforms_and_detections_are_published_where_ros_has_their_messages(drone):

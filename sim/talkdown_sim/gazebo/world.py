@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from talkdown import limits
 from talkdown.arrays import Array
@@ -23,7 +23,6 @@ MAX_RADIUS_M = 5000.0
 MAX_TEXTURE_PX = 8192
 NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 _TILE_PX = 1024
-_MARK = "Made by talkdown world"
 _SYSTEMS = {
     "physics": "Physics",
     "user-commands": "UserCommands",
@@ -39,7 +38,7 @@ _SYSTEMS = {
 
 # The ground glows rather than being lit, so that the camera returns the orthophoto's own colours.
 _SDF = """<?xml version="1.0"?>
-<!-- {mark}, format 1. -->
+<!-- Made by talkdown world. -->
 <sdf version="1.9">
   <world name="{name}">
     <physics name="px4" type="ode">
@@ -125,6 +124,7 @@ def write_world(
     name: str = DEFAULT_NAME,
     radius_m: float = DEFAULT_RADIUS_M,
     alt_amsl_m: float = 0.0,
+    overwrite: bool = False,
 ) -> tuple[World, float]:
     """Writes NAME.sdf and NAME.png. Also returns the side of the texture's pixels in metres."""
     if not NAME.fullmatch(name):
@@ -135,7 +135,7 @@ def write_world(
         raise InputError(f"the altitude must be -500 to 9000 m, not {alt_amsl_m:g}")
     sdf, png = folder / f"{name}.sdf", folder / f"{name}.png"
     for path in (sdf, png):
-        claim(path, [scene.path], _is_ours)
+        claim(path, [scene.path], overwrite)
 
     outline_en, scene_pixel_m = scene.outline_en(origin)
     low_en, high_en = np.clip([outline_en.min(axis=0), outline_en.max(axis=0)], -radius_m, radius_m)
@@ -147,11 +147,9 @@ def write_world(
     plugin = '    <plugin filename="gz-sim-{}-system" name="gz::sim::systems::{}"/>'
     systems = "\n".join(plugin.format(*system) for system in _SYSTEMS.items())
     place = {"origin": origin, "alt_amsl_m": alt_amsl_m, "middle_en": middle_en, "size_m": size_m}
-    tags = PngImagePlugin.PngInfo()
-    tags.add_text("Comment", _MARK)
     with replacing(sdf) as sdf_draft, replacing(png) as png_draft:
-        texture.save(png_draft, pnginfo=tags, compress_level=1)
-        sdf_draft.write_text(_SDF.format(mark=_MARK, name=name, systems=systems, **place))
+        texture.save(png_draft, compress_level=1)
+        sdf_draft.write_text(_SDF.format(name=name, systems=systems, **place))
     return World(sdf.absolute(), name, origin), pixel_m
 
 
@@ -172,8 +170,3 @@ def _north_up(
             en_from_pixel = np.vstack([np.column_stack([en_from_step, -en_from_step @ middle_px]), [0, 0, 1]])
             texture.paste(Image.fromarray(scene.render(middle, en_from_pixel, *size)), (left, top))
     return texture
-
-
-def _is_ours(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _MARK.encode() in file.read(200)

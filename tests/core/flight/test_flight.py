@@ -3,11 +3,12 @@
 import math
 import random
 import threading
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from flying import HOME, START
+from sights import sight
 
 from talkdown import limits
 from talkdown.autopilot import Link
@@ -45,10 +46,10 @@ class Script:
         decision = self.decisions.pop(0)
         if isinstance(decision, Exception):
             raise decision
-        return decision() if callable(decision) else decision, SimpleNamespace(stamp_s=state.stamp_s)
+        return decision() if callable(decision) else decision, replace(sight(state.pose), stamp_s=state.stamp_s)
 
     def describe(self, state):
-        return "I see a roof.", SimpleNamespace(stamp_s=state.stamp_s)
+        return "I see a roof.", replace(sight(state.pose), stamp_s=state.stamp_s)
 
 
 class Drone:

@@ -1,11 +1,11 @@
 """Street routes through the turn loop, with the real guard and the built-in vehicle, and scripted navigators."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from flying import HOME, START
+from sights import sight
 
 from talkdown.autopilot import Link
 from talkdown.clock import SimulatedClock
@@ -55,7 +55,7 @@ class Drone:
         self.instructed_en = self.en
 
     def decide(self, state):
-        return Decision(Action.ARRIVED, "Over the roof."), SimpleNamespace(stamp_s=state.stamp_s)
+        return Decision(Action.ARRIVED, "Over the roof."), replace(sight(state.pose), stamp_s=state.stamp_s)
 
 
 def test_a_route_is_flown_with_no_camera_and_a_landmark_is_not():

@@ -62,11 +62,11 @@ def test_the_texture_is_cut_to_the_radius_and_coarsened_to_the_limit(tmp_path, m
 
 
 @pytest.mark.parametrize("name", ["talkdown.sdf", "talkdown.png"])
-def test_only_an_earlier_world_is_replaced(tmp_path, name):
+def test_a_file_is_replaced_only_when_that_is_asked_for(tmp_path, name):
     command = ["world", write_scene(tmp_path / "a.tif"), "--out", str(tmp_path)]
-    assert main(command) == main(command) == 0
     (tmp_path / name).write_text("mine")
     assert main(command) == 2 and (tmp_path / name).read_text() == "mine"
+    assert main([*command, "--overwrite"]) == 0 and World.open(tmp_path).name == "talkdown"
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,15 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 from talkdown_interfaces.action import Fly
 
 from talkdown.errors import FlightFault
+from talkdown.flight.rate import TOO_FAST, is_stop
 from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
 from talkdown.flight.session import Finish, Session
 from talkdown.flight.track import TrackPoint
@@ -17,9 +20,9 @@ from talkdown.flight.turn import OnProgress
 from talkdown.guard import FlightState
 from talkdown_ros import convert, names
 from talkdown_ros.connection import Connection
-from talkdown_ros.node import SPIN_S
 from talkdown_ros.peers import POLL_S, Peer
 from talkdown_ros.remote import RemoteHelm
+from talkdown_ros.spinning import SPIN_S
 
 _ACCEPT_S = 15.0
 _DROPPED = "The dialog node has stopped, and that turn with it. The bridge ends any move; give the instruction again."
@@ -33,7 +36,7 @@ class RosSession(Session, Connection):
         Connection.__init__(self, "operator", namespace, backend)
         self._require_alive = require_alive
         self.helm, self._dialog = RemoteHelm(self.node), Peer(self.node, "dialog")
-        self.action = ActionClient(self.node, names.FLY.type, names.FLY.name)
+        self.action = ActionClient(self.node, names.FLY.type, names.FLY.name, **names.GOAL_QUEUES)
         self.start()
 
     def state(self) -> FlightState:
@@ -55,6 +58,9 @@ class RosSession(Session, Connection):
         super()._destroy()
 
     def _begin(self, text: str, may_ask: bool) -> Finish:
+        if is_stop(text):  # The brake waits neither for the dialog nor behind its goals.
+            with suppress(FlightFault):  # The goal's result says why.
+                self.helm.stop_if_running()
         goal = Fly.Goal(text=text, may_ask=may_ask)
         try:
             life = self._dialog.wait()
@@ -83,10 +89,12 @@ class RosSession(Session, Connection):
             await fetch_result()
 
         async def fetch_result() -> None:
-            if handles[0].accepted:
-                news.put(convert.result_from_msg((await handles[0].get_result_async()).result))
-            else:
-                news.put(_failure("The dialog node is not active."))
+            if not handles[0].accepted:
+                news.put(TOO_FAST if self._dialog.life == life else _failure("The dialog node is not active."))
+                return
+            ending = await handles[0].get_result_async()
+            is_known = ending.status != GoalStatus.STATUS_UNKNOWN  # Otherwise a successor has answered.
+            news.put(convert.result_from_msg(ending.result) if is_known else _failure(_DROPPED))
 
         def finish(on_progress: OnProgress | None) -> TurnResult:
             while True:

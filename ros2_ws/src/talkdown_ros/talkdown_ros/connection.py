@@ -12,8 +12,8 @@ from rclpy.signals import SignalHandlerOptions
 from talkdown import backends
 from talkdown.errors import FlightFault
 from talkdown_ros.graph import AERIAL_NODES, default_to_loopback
-from talkdown_ros.node import SPIN_S, spin_once
-from talkdown_ros.peers import Peer
+from talkdown_ros.peers import POLL_S, Peer
+from talkdown_ros.spinning import spin_once
 
 _START_S = 120.0
 
@@ -25,7 +25,9 @@ class Connection:
         self._context = rclpy.Context()
         options = ["--ros-args", "--disable-external-lib-logs"]
         rclpy.init(args=options, context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node(name, namespace=namespace, context=self._context)
+        self.node = rclpy.create_node(
+            name, namespace=namespace, context=self._context, enable_rosout=False, start_parameter_services=False
+        )
         self.executor = SingleThreadedExecutor(context=self._context)
         self._closed = threading.Event()
         self._spinner = threading.Thread(target=self._spin, daemon=True)
@@ -45,7 +47,7 @@ class Connection:
                 require_alive()
                 if time.monotonic() > deadline_s:
                     raise FlightFault(f"{', '.join(absent)} did not start within {_START_S:.0f} s")
-                time.sleep(SPIN_S)
+                time.sleep(POLL_S)
         finally:
             for peer in peers:
                 self.executor.create_task(peer.close)

@@ -4,7 +4,7 @@ It serves ROS's messages and a bag's alike, and imports ROS only to make one of 
 """
 
 import array
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import get_args
 
 import numpy as np
@@ -35,7 +35,7 @@ def tensor_from_msg(message: Message) -> Array:
 
 
 def pose_to_msg(pose: Pose | Waypoint, types: Types = ROS) -> Message:
-    return types.GeoPose(**{name: float(value) for name, value in asdict(pose).items()})
+    return types.GeoPose(**{name: float(value) for name, value in vars(pose).items()})
 
 
 def pose_from_msg(message: Message) -> Pose:
@@ -251,15 +251,13 @@ def consultation_from_msg(message: Message) -> Consultation:
 
 
 def result_to_msg(result: TurnResult) -> Message:
-    nothing = np.empty(0, np.float32)
-    sketches = [replace(seen, features=nothing, lines=nothing, image_features=nothing) for seen in result.seen]
     return ROS.Fly.Result(
         outcome=result.outcome.value,
         error_code=getattr(ROS.Fly.Result, result.cause.name if result.cause else "NONE"),
         message=result.message,
         moves=result.moves,
         chosen=[candidate_to_msg(result.chosen)] if result.chosen else [],
-        seen=[detections_to_msg(sketch) for sketch in sketches],
+        seen=[detections_to_msg(seen) for seen in result.seen],
     )
 
 

@@ -23,6 +23,9 @@ class Input:
     silent_after_s: float
     heard_s: float = field(default_factory=time.monotonic)
 
+    def hear(self) -> None:
+        self.heard_s = time.monotonic()
+
     @property
     def age_s(self) -> float:
         return time.monotonic() - self.heard_s

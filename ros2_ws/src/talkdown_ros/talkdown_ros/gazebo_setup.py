@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from talkdown.autopilot.transport import LOOPBACK
+from talkdown.coordinates import parse_lat_lon
 from talkdown.errors import InputError
 from talkdown.flight.settings import RECORDED_SETTINGS, Settings
 from talkdown.frames import LocalFrame
@@ -16,7 +17,7 @@ from talkdown_ros.graph import IMAGE_TOPIC, INFO_TOPIC, Spec, find, graph, spec
 from talkdown_ros.setups import SITL_URL, Argument, Plan, Program, Setup, Values, arguments, is_on, switch
 from talkdown_sim.gazebo.camera import PX4_MODEL, image_topic, require_gazebo
 from talkdown_sim.gazebo.world import DEFAULT_NAME, MAX_RADIUS_M, NAME, World, write_world
-from talkdown_sim.start import choose_start, open_scene, parse_lat_lon
+from talkdown_sim.start import choose_start, open_scene
 
 
 def _compose(settings: Settings, values: Values, folder: Path) -> Plan:

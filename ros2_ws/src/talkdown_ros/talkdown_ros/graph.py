@@ -4,6 +4,7 @@ import os
 import posixpath
 import secrets
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,9 @@ NODE_SETTINGS = {
 RENDERING_NODES = ("sim_camera", "gazebo_camera")
 PERCEPTION_NODES = ("camera", "detector", "grid")
 AERIAL_NODES = (*PERCEPTION_NODES, "navigator")
+HOUSEMATES = ("sim_camera", *PERCEPTION_NODES)
+"""They share the process `PERCEPTION`, and remember nothing that its restart could lose."""
+PERCEPTION = "perception"
 Spec = dict[str, Any]
 """The keyword arguments of a `launch_ros.actions.Node`."""
 
@@ -58,6 +62,22 @@ def graph(settings: Settings, namespace: str) -> list[Spec]:
     if topic := settings.camera_topic:
         find(nodes, "camera")["remappings"] = list(zip((IMAGE_TOPIC, INFO_TOPIC), camera_topics(topic), strict=True))
     return nodes
+
+
+def processes(nodes: Sequence[Spec]) -> dict[tuple[str, ...], Spec]:
+    """What to start, under the names of the nodes that it runs."""
+    together = [node for node in nodes if node["executable"] in HOUSEMATES]
+    if len(together) < 2:
+        return {(node["name"],): node for node in nodes}
+    names = tuple(node["name"] for node in together)
+    shared = together[0] | {
+        "executable": PERCEPTION,
+        "name": None,
+        "arguments": list(names),
+        "parameters": [{key: value for node in together for key, value in node["parameters"][0].items()}],
+        "remappings": [remapping for node in together for remapping in node["remappings"]],
+    }
+    return {names: shared} | {(node["name"],): node for node in nodes if node not in together}
 
 
 def spec(executable: str, settings: Settings, namespace: str, **parameters: Any) -> Spec:

@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections import deque
+from contextlib import ExitStack
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,21 +32,19 @@ class ServedHelm(Helm, Protocol):
 class HelmNode(FlightNode):
     NAME = "bridge"
 
-    def serve_helm(self, helm: ServedHelm) -> None:
+    def serve_helm(self, resources: ExitStack, helm: ServedHelm) -> None:
         self._helm = helm
         # Above every epoch of an earlier life, so that nothing decided then can be flown now.
         self._first_epoch = time.monotonic_ns()
         self._tickets: deque[tuple[str, Ticket]] = deque(maxlen=_KEPT)
         self._untold: deque[str] = deque(maxlen=_KEPT)
         self._notices = self.publisher(names.NOTICES)
-        self.serve_with(names.STOP, self._stop)
-        self.serve(names.GET_STATE, lambda _: {"state": self.state_msg(), "epoch": self._first_epoch + helm.epoch})
-        self.serve(names.GET_TRACK, lambda _: {"points": convert.tensor_to_msg(np.array(helm.track.points()))})
-        self.serve(names.TAKE_NOTICES, self._take_notices)
-        self.serve(names.CHECK_ROUTE, self._check)
-        self.serve(names.SUBMIT_ORDER, self._submit)
-        self.serve(names.BRAKE, lambda _: self._issue(helm.stop()))
-        self.serve_slowly(names.FOLLOW_TICKET, self._follow)
+        stops = self.create_service(names.STOP.type, names.STOP.name, self._stop, callback_group=self.overlapping)
+        resources.callback(self.destroy_service, stops)
+        self.serve({names.BRAKE: lambda _: self._issue(helm.stop())})  # Alone, so that it waits for no other call.
+        self.serve({names.FOLLOW_TICKET: self._follow})
+        self.serve({names.SUBMIT_ORDER: self._submit, names.CHECK_ROUTE: self._check, names.GET_STATE: self._get_state})
+        self.serve({names.TAKE_NOTICES: self._take_notices, names.GET_TRACK: self._get_track})
 
     def state_msg(self) -> msg.FlightState:
         return convert.state_to_msg(self._helm.state)
@@ -59,6 +58,12 @@ class HelmNode(FlightNode):
             self.get_logger().info(notice)
             self._notices.publish(String(data=notice))
             self._untold.append(notice)
+
+    def _get_state(self, _: srv.GetState.Request) -> dict[str, Any]:
+        return {"state": self.state_msg(), "epoch": self._first_epoch + self._helm.epoch}
+
+    def _get_track(self, _: srv.GetTrack.Request) -> dict[str, Any]:
+        return {"points": convert.tensor_to_msg(np.array(self._helm.track.points()))}
 
     def _take_notices(self, _: srv.TakeNotices.Request) -> dict[str, Any]:
         self.tell()

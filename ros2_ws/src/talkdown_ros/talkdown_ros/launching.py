@@ -4,6 +4,7 @@ import atexit
 import itertools
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from talkdown.errors import FlightFault
-from talkdown_ros import restart
-from talkdown_ros.graph import environment
+from talkdown_ros import restart, shared_memory
+from talkdown_ros.graph import PERCEPTION, environment, processes
 from talkdown_ros.setups import Setup, is_on
 
 
@@ -38,6 +39,8 @@ def _processes(context: LaunchContext, setup: Setup) -> list[Any]:
     values = context.launch_configurations
     folder = tempfile.TemporaryDirectory(prefix="talkdown-")
     atexit.register(folder.cleanup)
+    free_shared_memory = partial(shared_memory.free_abandoned, shared_memory.segments())
+    atexit.register(free_shared_memory)
     plan = setup.plan(values, Path(folder.name))
     variables = environment(loopback=is_on(values["loopback"])) | {restart.NOTES_FOLDER: folder.name}
     programs = [
@@ -57,17 +60,18 @@ def _processes(context: LaunchContext, setup: Setup) -> list[Any]:
             output="screen",
             respawn=True,
             respawn_delay=restart.DELAY_S,
-            on_exit=_end_unless_it_started(node["name"]),
+            on_exit=_end_unless_it_started(node["name"] or PERCEPTION, free_shared_memory),
         )
-        for node in plan.nodes
+        for node in processes(plan.nodes).values()
     ]
     return [*programs, *nodes]
 
 
-def _end_unless_it_started(name: str) -> Callable[[Any, LaunchContext], None]:
+def _end_unless_it_started(name: str, clean_up: Callable[[], None]) -> Callable[[Any, LaunchContext], None]:
     restarts = itertools.count()
 
     def on_exit(event: Any, context: LaunchContext) -> None:
+        clean_up()
         if restart.ends_the_launch(event.returncode, next(restarts)) and not context.is_shutdown:
             raise FlightFault(f"the {name} node could not start")  # `Shutdown` would end the launch with status 0.
 

@@ -32,6 +32,9 @@ class Topic(NamedTuple):
     def listening_qos(self) -> QoSProfile:
         return self.reader_qos or self.qos
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
 
 class Service(NamedTuple):
     name: str
@@ -57,11 +60,14 @@ def _if_installed(package: str, name: str) -> Any:
 
 
 def life(node: str) -> Topic:
-    """A new id each time that `node` becomes active, and an empty one while it is kept inactive."""
+    """A new id each time that `node` becomes active, `STARTING` before that, and nothing while it is kept inactive."""
     return Topic(f"{node}/life", String, _LATEST)
 
 
+STARTING = "starting"
 FLY = Service("fly", action.Fly)
+GOAL_QUEUES = dict.fromkeys(("goal_service_qos_profile", "result_service_qos_profile"), QoSProfile(depth=1000))
+"""With ROS's usual ten, a burst of goals would push earlier ones out unanswered."""
 STOP = Service("stop", Trigger)
 NOTICES = Topic(layout.NOTICES.topic, String, _EVENTS)
 DECISION = Topic("decision", msg.Decision, _LATEST)
@@ -79,6 +85,7 @@ LOOK = Topic("perception/look", Float64, _LATEST)
 FRAME = Topic(layout.FRAME.topic, msg.Frame, _LATEST)
 DETECTIONS = Topic(layout.DETECTIONS.topic, msg.Detections, _LATEST)
 GRID = Topic("perception/grid", msg.SemanticGrid, _LATEST)
+OBSERVATION = Topic("perception/observation", msg.Observation, _LATEST)
 PERCEPTION_FAULT = Topic("perception/fault", String, _EVENTS)
 GLIMPSE = Topic("perception/glimpse", msg.Frame, _LATEST)
 """A frame a second while it has a listener. No model runs on it."""

@@ -1,49 +1,41 @@
-"""What the nodes share: a lifecycle, parameters, diagnostics, and waiting without stalling the executor."""
+"""What the nodes share: a lifecycle, parameters, diagnostics, and threads that end with their state."""
 
-import gc
-import signal
 import socket
-import sys
 import threading
 import time
-import traceback
 import uuid
 import zlib
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from typing import Any, TypeVar
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType, JumpThreshold
+from rclpy.clock import JumpThreshold
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidHandle
-from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
-from rclpy.signals import SignalHandlerOptions
-from rclpy.subscription import Subscription
 from rclpy.task import Future
 from std_msgs.msg import Header, String
 
 from talkdown.errors import FlightFault, InputError
 from talkdown.flight.settings import DESCRIPTIONS, parse_settings
-from talkdown_ros import names, restart
+from talkdown_ros import names
 from talkdown_ros.diagnostics import Health, Input, diagnose
-from talkdown_ros.graph import DEFAULT_NAMESPACE, NODE_SETTINGS, default_to_loopback
+from talkdown_ros.graph import DEFAULT_NAMESPACE, NODE_SETTINGS
+from talkdown_ros.inbox import Handler, Inbox
+from talkdown_ros.spinning import spin_once
 
 T = TypeVar("T")
-SPIN_S = 0.1
+Answer = Callable[[Any], dict[str, Any]]
+"""From a request to the fields of its response."""
+_IDLE_S = 0.5
 _DIAGNOSTICS_PERIOD_S = 1.0
 _LAST_ANSWERS_S = 4.0
-
-
-def spin_once(executor: Executor) -> None:
-    with suppress(InvalidHandle):  # Work that was ready for a service or subscription that has since been destroyed.
-        executor.spin_once(timeout_sec=SPIN_S)
 
 
 class FlightNode(LifecycleNode):
@@ -53,11 +45,12 @@ class FlightNode(LifecycleNode):
     EXECUTABLE = ""
     """Where a node stands in for another, under that one's name."""
 
-    def __init__(self, resources: ExitStack) -> None:
+    def __init__(self, resources: ExitStack, housemates: Mapping[str, "FlightNode"]) -> None:
         super().__init__(self.NAME)
+        self.housemates = housemates
+        """The nodes of this process, by name."""
         resources.callback(self.destroy_node)
         resources.enter_context(self._claim_name())
-        restart.free_shared_memory(self.NAME)
         self._refuse_impossible_transitions()
         self.overlapping = ReentrantCallbackGroup()
         self.settings = parse_settings(
@@ -68,12 +61,12 @@ class FlightNode(LifecycleNode):
         """Of the last transition."""
         self.doing = "Not configured."
         """Why the node is not active, for the diagnostics."""
-        self._inputs: list[Input] = []
+        self.inputs: dict[names.Topic, Input] = {}
         self._waiting = 0
         self._scope = resources
         self._life = self.publisher(names.life(self.NAME))
+        self._life.publish(String(data=names.STARTING))  # Or others would take this node for its dead predecessor.
         self._diagnostics = self.publisher(names.DIAGNOSTICS)
-        # A thread, since the executor stands still while a model loads or runs.
         self.in_background(_DIAGNOSTICS_PERIOD_S, self._diagnose)
         self._configured, self._activated = resources.enter_context(ExitStack()), resources.enter_context(ExitStack())
 
@@ -110,12 +103,8 @@ class FlightNode(LifecycleNode):
         self.active = False
         self._activated.close()
         until_s = time.monotonic() + _LAST_ANSWERS_S
-        while self._waiting and time.monotonic() < until_s:
-            self.spin_once()
-
-    def spin_once(self) -> None:
-        assert self.executor
-        spin_once(self.executor)
+        while self._waiting and self.executor and time.monotonic() < until_s:
+            spin_once(self.executor)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         return self._enter(self._configured, self.configure, "Loading.")
@@ -175,7 +164,7 @@ class FlightNode(LifecycleNode):
         if not self._diagnostics.get_subscription_count():
             return
         if self.active:
-            status = diagnose(self.health(), list(self._inputs))
+            status = diagnose(self.health(), list(self.inputs.values()))
         else:
             status = diagnose(Health(problem=self.doing) if self.failure else Health(warning=self.doing), [])
         status.name, status.hardware_id = self.get_fully_qualified_name(), self.get_namespace()
@@ -203,57 +192,25 @@ class FlightNode(LifecycleNode):
         self._scope.callback(self.destroy_publisher, publisher)
         return publisher
 
-    def subscribe(self, topic: names.Topic, callback: Callable[[Any], None]) -> None:
-        watched = Input(self.resolve_topic_name(topic.name), topic.silent_after_s or 0)
-        if topic.silent_after_s:
-            self._inputs.append(watched)
-            self._scope.callback(self._inputs.remove, watched)
+    def subscribe(self, topics: Mapping[names.Topic, Handler], then: Callable[[], None] = lambda: None) -> None:
+        """One thread hears them all, and calls `then` after each batch and twice a second."""
+        heard = {topic: self._watch(topic, hear) if topic.silent_after_s else hear for topic, hear in topics.items()}
+        self._attend(Inbox(self, heard, {}), then)
 
-        def hear(message: Any) -> None:
-            watched.heard_s = time.monotonic()
-            callback(message)
-
-        self._scope.callback(self.destroy_subscription, self.listen(topic, hear))
-
-    def listen(self, topic: names.Topic, callback: Callable[[Any], None]) -> Subscription:
-        """A subscription that the caller destroys."""
-        return self.create_subscription(topic.type, topic.name, callback, topic.listening_qos)
-
-    def serve(self, service: names.Service, answer: Callable[[Any], dict[str, Any]]) -> None:
-        """`answer` gives the response's fields at once."""
-        self.serve_with(service, lambda request, _: service.type.Response(**answer(request)))
-
-    def serve_slowly(self, service: names.Service, answer: Callable[[Any], dict[str, Any]]) -> None:
-        """`answer` may block. If it raises, the response carries the reason as its `fault`."""
-
-        async def respond(request: Any, _: Any) -> Any:
-            try:
-                return service.type.Response(**await self.in_thread(lambda: answer(request)))
-            except Exception as error:
-                return service.type.Response(fault=self.explain(error))
-
-        self.serve_with(service, respond)
-
-    def serve_with(self, service: names.Service, respond: Callable[[Any, Any], Any]) -> None:
-        server = self.create_service(service.type, service.name, respond, callback_group=self.overlapping)
-        self._scope.callback(self.destroy_service, server)
-
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
-        """On the executor, and in real time whatever `/clock` does."""
-        timer = self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._scope.callback(self.destroy_timer, timer)
+    def serve(self, answers: Mapping[names.Service, Answer]) -> None:
+        """One thread answers them in turn. If an answer raises, the response carries the reason as its `fault`."""
+        responders = {service: partial(self._respond, service, answer) for service, answer in answers.items()}
+        self._attend(Inbox(self, {}, responders), lambda: None)
 
     def in_background(self, period_s: float, callback: Callable[[], None]) -> None:
-        """As `every`, but in a thread of its own, so that `callback` may block."""
+        """In real time whatever `/clock` does, and in a thread of its own."""
         ended = threading.Event()
 
         def repeat() -> None:
             while not ended.wait(period_s):
                 callback()
 
-        thread = threading.Thread(target=repeat, daemon=True)
-        thread.start()
-        self._scope.callback(thread.join)
+        self._start_thread(repeat)
         self._scope.callback(ended.set)
 
     def when_time_goes_back(self, callback: Callable[[], None]) -> None:
@@ -285,6 +242,43 @@ class FlightNode(LifecycleNode):
             return str(error)
         return f"Internal error in the {self.NAME} node: {error!r}."
 
+    def _watch(self, topic: names.Topic, callback: Handler) -> Handler:
+        watched = self.inputs[topic] = Input(self.resolve_topic_name(topic.name), topic.silent_after_s or 0)
+        self._scope.callback(self.inputs.pop, topic)
+
+        def hear(message: Any) -> None:
+            watched.hear()
+            callback(message)
+
+        return hear
+
+    def _respond(self, service: names.Service, answer: Answer, request: Any) -> Any:
+        try:
+            return service.type.Response(**answer(request))
+        except Exception as error:
+            if not hasattr(service.type.Response, "fault"):
+                raise
+            return service.type.Response(fault=self.explain(error))
+
+    def _attend(self, inbox: Inbox, then: Callable[[], None]) -> None:
+        ended = threading.Event()
+
+        def attend() -> None:
+            while not ended.is_set():
+                with suppress(InvalidHandle):  # The state has ended over a slow answer.
+                    inbox.attend(_IDLE_S)
+                    then()
+
+        self._scope.enter_context(closing(inbox))
+        self._start_thread(attend)
+        self._scope.callback(inbox.wake)
+        self._scope.callback(ended.set)
+
+    def _start_thread(self, work: Callable[[], None]) -> None:
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        self._scope.callback(thread.join, _LAST_ANSWERS_S)
+
     def _claim_name(self) -> socket.socket:
         """Two graphs in one namespace would both obey each goal. An abstract socket is a lock that dies with us."""
         name = self.get_fully_qualified_name()
@@ -295,72 +289,3 @@ class FlightNode(LifecycleNode):
             claim.close()
             raise InputError(f"{name} is running already; choose another namespace") from None
         return claim
-
-
-class PerceptionNode(FlightNode):
-    """One stage from image to grid. A fault ends the look, not the node."""
-
-    def stage(self, source: names.Topic, target: names.Topic, work: Callable[[Any], Any]) -> None:
-        results, faults = self.publisher(target), self.publisher(names.PERCEPTION_FAULT)
-        values = {"backend": self.settings.backend}
-        self._health = Health(values=values)
-
-        def pass_on(message: Any) -> None:
-            begun_s = time.monotonic()
-            try:
-                results.publish(work(message))
-                self._health = Health(values=values | {"latency_ms": round((time.monotonic() - begun_s) * 1000)})
-            except Exception as error:
-                self._health = Health(problem=self.explain(error), values=values)
-                faults.publish(String(data=self.explain(error)))
-
-        self.subscribe(source, pass_on)
-
-    def health(self) -> Health:
-        return self._health
-
-
-def main(node_class: type[FlightNode]) -> None:
-    """Runs a node until SIGINT or SIGTERM. `talkdown_ros.restart` gives the exit statuses."""
-    ended, crashed = threading.Event(), threading.Event()
-    node: FlightNode | None = None
-    started = False
-
-    def on_signal(*_: object) -> None:
-        first = not ended.is_set()
-        ended.set()
-        if first and (node is None or node.changing):
-            raise KeyboardInterrupt
-
-    def on_thread_error(details: threading.ExceptHookArgs) -> None:
-        """A node that has lost a thread, such as the guard's, would look alive and do nothing."""
-        threading.__excepthook__(details)
-        crashed.set()
-
-    # The signals are ours, so that a node can still stop the drone before its context goes.
-    signal.signal(signal.SIGTERM, on_signal)
-    signal.signal(signal.SIGINT, on_signal)
-    threading.excepthook = on_thread_error
-    try:
-        with ExitStack() as resources:
-            default_to_loopback()
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-            resources.callback(rclpy.shutdown)
-            executor = SingleThreadedExecutor()
-            node = node_class(resources)
-            executor.add_node(node)
-            node.start()
-            started = True
-            gc.freeze()  # Or each full collection, and the exit, would walk through all that was imported.
-            while not ended.is_set() and not crashed.is_set():
-                node.spin_once()
-            node.end()
-    except KeyboardInterrupt:
-        pass
-    except Exception as error:
-        if started or not isinstance(error, InputError | FlightFault):
-            traceback.print_exc()
-            sys.exit(restart.EXIT_CRASH if started else restart.EXIT_FAULT)
-        print(error, file=sys.stderr)
-        sys.exit(restart.EXIT_BAD_INPUT if isinstance(error, InputError) else restart.EXIT_FAULT)
-    sys.exit(0 if ended.is_set() else restart.EXIT_CRASH)

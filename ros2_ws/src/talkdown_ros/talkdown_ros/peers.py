@@ -18,6 +18,7 @@ class Peer:
     def __init__(self, node: Node, name: str) -> None:
         self.name = name
         self._node, self._topic = node, names.life(name)
+        self._full_name = node.resolve_topic_name(self._topic.name)
         self._said: str | None = None
         self._missed_s: float | None = None
         self._subscription = node.create_subscription(String, self._topic.name, self._on_life, self._topic.qos)
@@ -28,8 +29,7 @@ class Peer:
     @property
     def life(self) -> str | None:
         """Differs after each restart. None while the node is not active."""
-        # Until DDS has dropped a dead publisher, calls could be sent to it.
-        if self._said and self._node.count_publishers(self._topic.name) == 1:
+        if self._said and self._said != names.STARTING and self._is_alone():
             self._missed_s = None
             return self._said
         return None
@@ -37,7 +37,7 @@ class Peer:
     @property
     def inactive(self) -> bool:
         """Kept so by a lifecycle manager, and so not worth waiting for."""
-        return self._said == "" and self._node.count_publishers(self._topic.name) == 1
+        return self._said == "" and self._is_alone()
 
     def wait(self) -> str:
         """The life, once there is one. Raises FlightFault. Never call from the executor."""
@@ -50,14 +50,25 @@ class Peer:
             time.sleep(POLL_S)
         return life
 
+    def lasts(self, life: str, deadline_s: float) -> bool:
+        """Whether an answer from `life` may still come. Raises FlightFault at the deadline."""
+        if self.life != life:
+            return False
+        if time.monotonic() > deadline_s:
+            raise FlightFault(f"The {self.name} node did not answer in time.")
+        return True
+
     def outlives(self, life: str, happened: Callable[[], bool], deadline_s: float) -> bool:
-        """Waits by `happened`, which blocks briefly. False if `life` ends first; FlightFault at the deadline."""
-        while self.life == life:
+        """Waits by `happened`, which blocks briefly. False if `life` ends first."""
+        while self.lasts(life, deadline_s):
             if happened():
                 return True
-            if time.monotonic() > deadline_s:
-                raise FlightFault(f"The {self.name} node did not answer in time.")
         return False
+
+    def _is_alone(self) -> bool:
+        """Until DDS has dropped a dead predecessor, calls could be sent to that."""
+        with self._node.handle:  # `count_publishers` would check the name anew, before each call.
+            return self._node.handle.get_count_publishers(self._full_name) == 1
 
     def _on_life(self, message: String) -> None:
         self._said, self._missed_s = message.data, None

@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from lifecycle_msgs.msg import Transition
@@ -19,7 +20,8 @@ from talkdown.navigation.decision import Action, Decision
 from talkdown.navigation.follow_ups import read_follow_up
 from talkdown.perception.observations import Detections
 from talkdown.streets.plan import RoutePlan
-from talkdown_ros import convert, names
+from talkdown_ros import convert, names, packing
+from talkdown_ros.inbox import Caller
 from talkdown_ros.peers import POLL_S, Peer
 
 FORGOTTEN = "The navigator has stopped, and has forgotten the search. I am holding; give the whole instruction again."
@@ -27,18 +29,18 @@ FORGOTTEN = "The navigator has stopped, and has forgotten the search. I am holdi
 
 class _Services:
     def __init__(self, node: Node, owner: str, timeout_s: float, *services: names.Service) -> None:
-        self._clients = {service: node.create_client(service.type, service.name) for service in services}
+        self._callers = {service: Caller(node, service) for service in services}
         self._node, self._timeout_s = node, timeout_s
         self.peer = Peer(node, owner)
 
     @property
     def ready(self) -> bool:
-        return bool(self.peer.life) and all(client.service_is_ready() for client in self._clients.values())
+        return bool(self.peer.life) and all(caller.client.service_is_ready() for caller in self._callers.values())
 
     def close(self) -> None:
         self.peer.close()
-        for client in self._clients.values():
-            self._node.destroy_client(client)
+        for caller in self._callers.values():
+            self._node.destroy_client(caller.client)
 
     def _call(self, service: names.Service, **fields: Any) -> Any:
         """Waits for a node that is being restarted. If the node dies over the call, asks its successor, once."""
@@ -49,19 +51,8 @@ class _Services:
 
     def _attempt(self, life: str, service: names.Service, **fields: Any) -> Any:
         """None if `life` ends before the answer comes."""
-        client, answered = self._clients[service], threading.Event()
-        deadline_s = time.monotonic() + self._timeout_s
-        if not self.peer.outlives(life, lambda: client.wait_for_service(POLL_S), deadline_s):
-            return None
-        future = client.call_async(service.type.Request(**fields))
-        future.add_done_callback(lambda _: answered.set())
-        try:
-            if not self.peer.outlives(life, lambda: answered.wait(POLL_S), deadline_s):
-                return None
-        finally:
-            if not answered.is_set():
-                client.remove_pending_request(future)
-        response = future.result()
+        lasts = partial(self.peer.lasts, life, time.monotonic() + self._timeout_s)
+        response = self._callers[service].call(fields, POLL_S, lasts)
         if fault := getattr(response, "fault", ""):
             raise FlightFault(fault)
         return response
@@ -110,6 +101,11 @@ class RemoteHelm(_Services):
     def stop(self) -> Ticket:
         return _RemoteTicket.from_msg(self._call(names.BRAKE).ticket)
 
+    def stop_if_running(self) -> None:
+        """Never waits for a restart."""
+        if life := self.peer.life:
+            self._attempt(life, names.BRAKE)
+
     def follow(self, ticket: Ticket) -> None:
         assert isinstance(ticket, _RemoteTicket)
         ticket.update(self._call(names.FOLLOW_TICKET, id=ticket.id).ticket)
@@ -131,9 +127,8 @@ class RemoteGuide(_Services):
     TIMEOUT_S = 45.0
     """Longer than the navigator waits for perception, so that the cause is named where it is known."""
 
-    def __init__(self, node: Node, on_decision: Callable[[msg.Decision], None] = lambda _: None) -> None:
+    def __init__(self, node: Node) -> None:
         super().__init__(node, "navigator", self.TIMEOUT_S, names.INSTRUCT, names.DECIDE, names.DESCRIBE)
-        self._on_decision = on_decision
         self._instructed: str | None = None
         """The life that holds the search."""
 
@@ -151,12 +146,11 @@ class RemoteGuide(_Services):
 
     def decide(self, state: FlightState) -> tuple[Decision, Detections]:
         response = self._continue(names.DECIDE, state=convert.state_to_msg(state))
-        self._on_decision(response.decision)
-        return convert.decision_from_msg(response.decision), convert.detections_from_msg(response.detections)
+        return packing.unpack_decision(response.decision), packing.unpack_boxes(response.boxes)
 
     def describe(self, state: FlightState) -> tuple[str, Detections]:
         response = self._call(names.DESCRIBE, state=convert.state_to_msg(state))
-        return response.description, convert.detections_from_msg(response.detections)
+        return response.description, packing.unpack_boxes(response.boxes)
 
     def _continue(self, service: names.Service, **fields: Any) -> Any:
         if self._instructed and (response := self._attempt(self._instructed, service, **fields)):

@@ -1,5 +1,6 @@
 """What the simulated cameras' nodes share."""
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -15,7 +16,7 @@ from talkdown_ros.node import FlightNode
 
 
 class RenderingNode(FlightNode):
-    """Publishes the view from each pose that the autopilot reports."""
+    """Publishes the view from each pose that the autopilot reports, while anybody listens."""
 
     capture: Callable[[Pose, float], Frame]
 
@@ -23,14 +24,20 @@ class RenderingNode(FlightNode):
         self._pose: Pose | None = None
         self._image, self._info = Image(), CameraInfo()
         self._images, self._infos = self.publisher(names.IMAGE), self.publisher(names.CAMERA_INFO)
-        self.subscribe(names.LATEST_STATE, self.on_state)
+        self._rendering = threading.Lock()
+        self.subscribe({names.LATEST_STATE: self.on_state})
+
+    def view(self, pose: Pose, stamp_s: float) -> Frame:
+        with self._rendering:
+            return self.capture(pose, stamp_s)
 
     def on_state(self, state: msg.FlightState) -> None:
-        if not state.pose:
+        camera = self.housemates.get("camera")  # It listens too, but calls `view`.
+        if not state.pose or self._images.get_subscription_count() <= bool(camera and camera.active):
             return
         pose = convert.pose_from_msg(state.pose[0])
         if pose != self._pose:
-            frame = self.capture(pose, state.stamp_s)
+            frame = self.view(pose, state.stamp_s)
             self._pose, self._image, self._info = pose, image_to_msg(frame.image), lens_to_msg(frame.intrinsics)
         self._image.header = self._info.header = Header(stamp=state.header.stamp, frame_id=self.frame("camera_optical"))
         self._infos.publish(self._info)

@@ -2,20 +2,15 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from talkdown.errors import FlightFault
-from talkdown.outputs import replacing
 
 EXIT_FAULT, EXIT_BAD_INPUT, EXIT_CRASH = 1, 2, 3
 """The first two mean that the node could not start."""
 DELAY_S = 0.5
 NOTES_FOLDER = "TALKDOWN_NOTES"
 """The variable that names a folder which lasts as long as one launch."""
-_SEGMENT_LOCK = re.compile(r"/dev/shm/(?:fastrtps|fastdds)_[0-9a-f]+_el")
 
 
 def ends_the_launch(status: int, restarts: int) -> bool:
@@ -39,19 +34,8 @@ class Note:
 
     def write(self, **values: Any) -> None:
         if self._path and values != self._written:
-            with suppress(FlightFault), replacing(self._path) as draft:  # A full disk must not end a flight.
+            with suppress(OSError):  # A full disk must not end a flight.
+                draft = self._path.with_suffix(".draft")
                 draft.write_text(json.dumps(values))
+                draft.replace(self._path)
             self._written = values
-
-
-def free_shared_memory(name: str) -> None:
-    """Removes the Fast DDS segment that a killed predecessor left behind, and notes this process's own."""
-    note = Note(f"{name}-memory")
-    for lock in note.inherited.get("locks", []):
-        for path in (lock.removesuffix("_el"), lock):
-            Path(path).unlink(missing_ok=True)
-    held = []
-    for link in Path("/proc/self/fd").iterdir():
-        with suppress(FileNotFoundError):  # Another thread may have closed it since.
-            held.append(str(link.readlink()))
-    note.write(locks=list(filter(_SEGMENT_LOCK.fullmatch, held)))

@@ -11,12 +11,12 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from talkdown.errors import FlightFault, InputError
-from talkdown_ros import restart
+from talkdown_ros import restart, shared_memory
+from talkdown_ros.graph import PERCEPTION, Spec, processes
 
 _GRACE_S = 10.0
 _PR_SET_PDEATHSIG = 1
@@ -24,19 +24,23 @@ _log = logging.getLogger(__name__)
 
 
 class Runner:
-    """One process for each node. They take this process's environment, and end with the thread that made them."""
+    """The processes take this one's environment, and end with the thread that made them."""
 
-    def __init__(self, nodes: Sequence[dict[str, Any]]) -> None:
+    def __init__(self, nodes: Sequence[Spec], stand_ins: Mapping[str, str] | None = None) -> None:
+        """`stand_ins` are modules to run in place of executables."""
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        """By node. Some nodes share one."""
         self.restarts: Counter[str] = Counter()
-        self._nodes = {node["name"]: node for node in nodes}
+        self._specs = {members[0]: spec for members, spec in processes(nodes).items()}
+        self._stand_ins = stand_ins or {}
+        self._older_segments = shared_memory.segments()
         self._folder = tempfile.TemporaryDirectory(prefix="talkdown-")
         self._environment = os.environ | {restart.NOTES_FOLDER: self._folder.name}
         self._failures: dict[str, Exception] = {}
         self._closing, self._closed = threading.Event(), threading.Event()
         self._tending = threading.Lock()
         try:
-            for name in self._nodes:
+            for name in self._specs:
                 self._start(name)
             threading.Thread(target=self._supervise, daemon=True).start()
         except BaseException:
@@ -45,7 +49,7 @@ class Runner:
 
     def require_alive(self, *names: str) -> None:
         """Raises the last words of a node that could not start. Without `names`, every node counts."""
-        for name in names or self._nodes:
+        for name in names or self._specs:
             with self._tending:
                 self._note_failure(name)
             if failure := self._failures.get(name):
@@ -57,7 +61,8 @@ class Runner:
         for process in self.processes.values():
             process.terminate()
         deadline_s = time.monotonic() + _GRACE_S
-        for name, process in self.processes.items():
+        for name in filter(self.processes.get, self._specs):
+            process = self.processes[name]
             try:
                 process.wait(max(deadline_s - time.monotonic(), 0))
             except subprocess.TimeoutExpired:
@@ -65,18 +70,22 @@ class Runner:
                 process.wait()
             self._pass_on(name, self._take_output(name))
         self._closed.set()
+        shared_memory.free_abandoned(self._older_segments)
         self._folder.cleanup()
 
     def _supervise(self) -> None:
         while not self._closed.wait(restart.DELAY_S):
-            for name in self._nodes:
+            for name in self._specs:
                 with self._tending:
                     self._note_failure(name)
                     status = self.processes[name].returncode
                     if status is None or name in self._failures or self._closing.is_set():
                         continue
                     self._pass_on(name, self._take_output(name))
-                    _log.warning("The %s node ended with status %d, and is being restarted.", name, status)
+                    _log.warning(
+                        "The %s process ended with status %d, and is being restarted.", self._title(name), status
+                    )
+                    shared_memory.free_abandoned(self._older_segments)
                     self._start(name)
                     self.restarts[name] += 1
 
@@ -88,11 +97,16 @@ class Runner:
             *earlier, last_words = self._take_output(name) or [f"ended with status {status}"]
             self._pass_on(name, earlier)
             bad_input = status == restart.EXIT_BAD_INPUT
-            self._failures[name] = InputError(last_words) if bad_input else FlightFault(f"{name} node: {last_words}")
+            self._failures[name] = (
+                InputError(last_words) if bad_input else FlightFault(f"{self._title(name)}: {last_words}")
+            )
 
     def _pass_on(self, name: str, lines: list[str]) -> None:
         for line in lines:
-            _log.warning("%s: %s", name, line)
+            _log.warning("%s: %s", self._title(name), line)
+
+    def _title(self, name: str) -> str:
+        return self._specs[name]["name"] or PERCEPTION
 
     def _output(self, name: str) -> Path:
         return Path(self._folder.name, f"{name}.log")
@@ -105,16 +119,19 @@ class Runner:
         return lines
 
     def _start(self, name: str) -> None:
-        node = self._nodes[name]
-        command = [sys.executable, "-m", f"{node['package']}.nodes.{node['executable']}", "--ros-args"]
+        node = self._specs[name]
+        members = node.get("arguments", [])
+        module = self._stand_ins.get(node["executable"], f"{node['package']}.nodes.{node['executable']}")
+        command = [sys.executable, "-m", module, *members, "--ros-args"]
         command += ["--disable-external-lib-logs", "--log-level", "warn"]
-        for source, target in [("__node", name), ("__ns", node["namespace"]), *node["remappings"]]:
+        renaming = [] if members else [("__node", name)]
+        for source, target in [*renaming, ("__ns", node["namespace"]), *node["remappings"]]:
             command += ["-r", f"{source}:={target}"]
         for key, value in node["parameters"][0].items():
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         prctl = ctypes.CDLL(None).prctl
         with self._output(name).open("wb") as output:
-            self.processes[name] = subprocess.Popen(
+            process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -126,3 +143,4 @@ class Runner:
                 start_new_session=True,
                 preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM)),
             )
+        self.processes |= dict.fromkeys(members or [name], process)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
 from talkdown.errors import InputError
 from talkdown.flight.settings import CAMERA_SETTINGS, DESCRIPTIONS, MODEL_SETTINGS, Settings, parse_settings
+from talkdown.inputs import read_yaml
 from talkdown_ros.bags import layout
 from talkdown_ros.graph import (
     AERIAL_NODES,
@@ -97,11 +96,7 @@ class Setup:
 
     def read(self, path: Path) -> dict[str, str]:
         """The arguments in a parameter file. They are not passed to single nodes, which must agree on them."""
-        try:
-            content = yaml.load(path.read_bytes(), yaml.BaseLoader)
-        except (OSError, yaml.YAMLError) as error:
-            raise InputError(f"cannot read the parameter file {path}: {' '.join(str(error).split())}") from None
-        match content:
+        match read_yaml(path):
             case {"/**": {"ros__parameters": dict(values)}, **others} if not others:
                 for name, value in values.items():
                     if name not in self.arguments or not isinstance(value, str):

@@ -96,6 +96,21 @@ class Journal(threading.local):
             self.write(Consultation(self.turn, kind, state, latency_s=time.monotonic() - begun_s, **given))
 
 
+class _FlightJournal(Journal):
+    """A decision to move waits for the entry after it, so that its order goes out first."""
+
+    _held: Consultation | None = None
+
+    def write(self, entry: Entry) -> None:
+        held, self._held = self._held, None
+        if held:
+            super().write(held)
+        if isinstance(entry, Consultation) and entry.decision and entry.decision.waypoint:
+            self._held = entry
+        else:
+            super().write(entry)
+
+
 class JournalledGuide:
     def __init__(self, guide: Guide, journal: Journal) -> None:
         self._guide, self._journal = guide, journal
@@ -193,7 +208,7 @@ class JournalledFlight(Flight):
         **options: bool,
     ) -> None:
         """`on_step` is called each time that a little of an order has been flown."""
-        self._journal = journal = Journal(sink)
+        self._journal = journal = _FlightJournal(sink)
         self._journalled_helm = JournalledHelm(helm, journal, on_step)
         self._numbers: WeakKeyDictionary[Turn, int] = WeakKeyDictionary()
         streets = streets and JournalledStreets(streets, journal)

@@ -18,9 +18,12 @@ _PLOT_PX = 56
 _WORDS = "the long blue roof about 60 m to the north, past the red one on your left"
 
 
+def village_frame(seed: int = 0) -> Frame:
+    return Frame(_village(seed), Intrinsics.from_field_of_view(_SIDE_PX, _SIDE_PX, 90), _POSE, 0.0)
+
+
 def rehearse_detection(bundle: Bundle, *, quantised: bool = True) -> Detections:
-    frame = Frame(_village(), Intrinsics.from_field_of_view(_SIDE_PX, _SIDE_PX, 90), _POSE, 0.0)
-    return Detector(bundle, quantised=quantised).detect(frame)
+    return Detector(bundle, quantised=quantised).detect(village_frame())
 
 
 def rehearse(bundle: Bundle, *, quantised: bool = True) -> None:
@@ -32,9 +35,9 @@ def rehearse(bundle: Bundle, *, quantised: bool = True) -> None:
         navigator.decide(detections, GridEncoder(bundle).encode(detections))
 
 
-def _village() -> Image:
+def _village(seed: int) -> Image:
     """No two roofs are alike, or rounding alone would decide which of them a back end proposes."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     grass = (random.normal(0, 9, (_SIDE_PX // 16, _SIDE_PX // 16, 3)) + np.array([105, 120, 80])).astype(np.uint8)
     image = np.asarray(cv2.resize(grass, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_NEAREST), np.uint8)
     cv2.line(image, (0, 4 * _PLOT_PX), (_SIDE_PX, 4 * _PLOT_PX), (110, 110, 115), 14)

@@ -1,7 +1,9 @@
 """How a turn is going, and how it ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+
+import numpy as np
 
 from talkdown.guard import Cause
 from talkdown.navigation.decision import Candidate
@@ -45,7 +47,13 @@ class TurnResult:
     """Waypoints reached in this turn."""
     chosen: Candidate | None = None
     seen: tuple[Detections, ...] = ()
-    """What each look of this turn showed."""
+    """A `sketch` of each look of this turn."""
+
+
+def sketch(detections: Detections) -> Detections:
+    """Without what only a navigator reads, which is nearly all of its memory."""
+    nothing = np.empty(0, np.float32)
+    return replace(detections, features=nothing, lines=nothing, image_features=nothing)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from talkdown import limits
 from talkdown.flight.flight import Flight
 from talkdown.flight.guide import Guide, StreetGuide
-from talkdown.flight.helm import LocalHelm
+from talkdown.flight.helm import LocalHelm, switch_threads_promptly
+from talkdown.flight.rate import TOO_FAST, TurnRate
 from talkdown.flight.report import flight_report
 from talkdown.flight.result import TurnResult
 from talkdown.flight.track import TrackPoint
@@ -25,6 +27,8 @@ class Session(ABC):
         self._backend = backend
         self._texts: list[str] = []
         self._results: dict[int, TurnResult] = {}
+        self._rate = TurnRate()
+        switch_threads_promptly()
 
     def say(self, text: str, may_ask: bool = True) -> TurnResult:
         """One whole turn. Without `may_ask` the navigator takes its best guess."""
@@ -34,6 +38,8 @@ class Session(ABC):
         """Starts a turn, while others may still be running. A stop has been sent when this returns."""
         # What a terminal may pass on, but neither a message nor a tokenizer can carry.
         text = re.sub("[\\0\\ud800-\\udfff]", " ", text)
+        if not self._rate.admits(text, overlaps=len(self._results) < len(self._texts)):
+            return self._refuse(text)
         finish = self._begin(text, may_ask)
         index = len(self._texts)
         self._texts.append(text)
@@ -53,6 +59,13 @@ class Session(ABC):
         """The fields of `talkdown fly --json`."""
         results = [result for _, result in self.turns]
         return flight_report(results, self.state().pose, self.track(), self._backend)
+
+    def _refuse(self, text: str) -> Finish:
+        """Only the first turn of a flood is kept."""
+        if self._results.get(len(self._texts) - 1) is not TOO_FAST:
+            self._results[len(self._texts)] = TOO_FAST
+            self._texts.append(text[: limits.MAX_TEXT_CHARS])
+        return lambda _: TOO_FAST
 
     @abstractmethod
     def state(self) -> FlightState: ...

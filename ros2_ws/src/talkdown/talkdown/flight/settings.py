@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from talkdown import backends
 from talkdown.camera import STRAIGHT_DOWN, Mount
@@ -50,7 +51,7 @@ class Settings:
     autopilot: str | None = None
     camera: str | None = None
     bundle: Path | None = None
-    backend: str = backends.CPU
+    backend: Annotated[str, AfterValidator(str.lower)] = backends.CPU
     calibration: Path | None = None
     fov: float | None = None
     mount: str | None = None

@@ -11,7 +11,7 @@ from talkdown.errors import FlightFault, InputError
 from talkdown.flight import wording
 from talkdown.flight.guide import Guide, StreetGuide
 from talkdown.flight.helm import Helm, known_pose
-from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
+from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult, sketch
 from talkdown.flight.tasks import Directions, Errand, Journey, Search, Task, move_errand, street_errand
 from talkdown.guard import Cause, GoTo, Hold, Order, Status, Ticket
 from talkdown.navigation.decision import Action, Candidate, Decision
@@ -65,7 +65,7 @@ class Turn:
         except Exception as error:  # A model or a driver may raise anything, and the operator must keep the drone.
             _log.exception("The turn failed")
             result = TurnResult(Outcome.FAILED, f"Internal error: {error!r}.", Shortfall.FAULT)
-        return replace(result, moves=self._moves, chosen=self._chosen, seen=tuple(self._seen))
+        return replace(result, moves=self._moves, chosen=self._chosen, seen=tuple(map(sketch, self._seen)))
 
     def _carry_out(self) -> TurnResult:
         match self.task:
@@ -142,10 +142,14 @@ class Turn:
         earlier_moves = self._moves
         while True:
             decision = self._decide(search)
+            moves = self._moves - earlier_moves
+            if decision.action is not Action.MOVE or moves >= limits.MAX_MOVES:
+                self._require_current()  # For a move, the guard does that.
+            self._chosen = decision.chosen
             if decision.action is not Action.MOVE:
                 outcome, cause = ENDINGS[decision.action]
                 return TurnResult(outcome, decision.message, cause)
-            if (moves := self._moves - earlier_moves) >= limits.MAX_MOVES:
+            if moves >= limits.MAX_MOVES:
                 return TurnResult(Outcome.NOT_FOUND, f"Gave up after {moves} moves.", Shortfall.OUT_OF_MOVES)
             if decision.waypoint is None:
                 raise FlightFault("The navigator proposed a move without a waypoint.")
@@ -166,8 +170,6 @@ class Turn:
             # Read anew, or the time spent on the words would count against the frame's age.
             decision, detections = self._guide.decide(self._helm.state)
         self._seen.append(detections)
-        self._require_current()
-        self._chosen = decision.chosen
         return decision
 
     def _fly(self, order: Order, doing: str) -> None:

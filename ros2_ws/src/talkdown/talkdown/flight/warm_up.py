@@ -7,11 +7,10 @@ from functools import partial
 
 from talkdown import backends
 from talkdown.dialog.spelling import load_dictionary
-from talkdown.flight.rehearsal import rehearse, rehearse_detection
+from talkdown.flight.rehearsal import rehearse
 from talkdown.flight.settings import Settings
 from talkdown.inference.bundle import Bundle
 from talkdown.inference.reference import Reference
-from talkdown.perception.observations import Detections
 
 _TIMED_RUNS = 5
 
@@ -39,10 +38,6 @@ def record_references(bundle: Bundle) -> dict[str, Reference]:
     rehearse(cpu, quantised=False)
     inputs = {name: dict(graph.last_inputs) for name, graph in cpu.loaded_graphs.items()}
     return {name: Reference(given, cpu.graph(name)(**given)) for name, given in inputs.items()}
-
-
-def warm_detector(bundle: Bundle) -> Detections:
-    return rehearse_detection(bundle)
 
 
 def warm_all(bundle: Bundle) -> None:

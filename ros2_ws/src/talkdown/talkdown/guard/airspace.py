@@ -92,7 +92,9 @@ class Airspace:
 
     def _check_home(self) -> None:
         if self._envelope.fence and not self.zones:
-            raise Objection(Cause.FENCE, "The drone's home is outside the fence or in a keep-out zone.")
+            swapped = self._envelope.fence.looks_swapped(self.frame)
+            hint = " The fence's latitudes and longitudes look swapped." if swapped else ""
+            raise Objection(Cause.FENCE, f"The drone's home is outside the fence or in a keep-out zone.{hint}")
 
     def _nearest_height_m(self, height_m: float) -> float:
         return float(min(max(height_m, self._envelope.min_height_m), self._envelope.max_height_m))

@@ -1,5 +1,7 @@
 """Autopilot bridge: the guard and its MAVLink link. The only node that commands the drone."""
 
+import math
+import threading
 import time
 from contextlib import ExitStack, closing
 
@@ -19,8 +21,8 @@ from talkdown_ros import convert, names, overlays, standard
 from talkdown_ros.diagnostics import Health
 from talkdown_ros.handover import HandingHelm
 from talkdown_ros.helm_node import FOLLOW_S, HelmNode
-from talkdown_ros.node import main
 from talkdown_ros.peers import Peer
+from talkdown_ros.process import main
 
 STATE_PERIOD_S = 0.05
 SIM_STATE_PERIOD_S = 0.1
@@ -56,8 +58,9 @@ class BridgeNode(HelmNode):
         """The home and the route that were last published."""
         gives_time = not autopilot and self.get_parameter("use_sim_time").value
         self._times = self.publisher(names.CLOCK) if gives_time else None
-        self.serve_helm(helm)
-        self.every(STATE_PERIOD_S if autopilot else SIM_STATE_PERIOD_S, self._publish)
+        self._publishing, self._published_s = threading.Lock(), -math.inf
+        self.serve_helm(resources, helm)
+        self.in_background(STATE_PERIOD_S if autopilot else SIM_STATE_PERIOD_S, self._publish)
         self.in_background(FOLLOW_S, self._keep_watch)
         if not autopilot:
             self.in_background(FOLLOW_S, self._outwait_trouble)
@@ -70,6 +73,20 @@ class BridgeNode(HelmNode):
         return Health(readings.trouble, state.takeover, values)
 
     def state_msg(self) -> msg.FlightState:
+        """A state that is new is published too: whoever asks may next want a frame that is no older."""
+        return self._publish_state(again=False)
+
+    def _publish_state(self, *, again: bool) -> msg.FlightState:
+        with self._publishing:
+            message = self._stamped_state()
+            if again or message.stamp_s != self._published_s:
+                if self._times:
+                    self._times.publish(Clock(clock=Time(seconds=self._guard.clock.now_s()).to_msg()))
+                self._states.publish(message)
+                self._published_s = message.stamp_s
+        return message
+
+    def _stamped_state(self) -> msg.FlightState:
         state = self._guard.state
         message = convert.state_to_msg(state)
         if state.pose:
@@ -95,10 +112,7 @@ class BridgeNode(HelmNode):
                 self.get_logger().warning(self.doing)
 
     def _publish(self) -> None:
-        message = self.state_msg()
-        if self._times:
-            self._times.publish(Clock(clock=Time(seconds=self._guard.clock.now_s()).to_msg()))
-        self._states.publish(message)
+        message = self._publish_state(again=True)
         self.tell()
         self._chart()
         state, stamp = self._guard.state, message.header.stamp

@@ -19,11 +19,14 @@ from talkdown_ros import convert, names
 from talkdown_ros.bags.layout import GLIMPSE_PERIOD_S
 from talkdown_ros.diagnostics import Health
 from talkdown_ros.images import ImageMessage, calibration_from_msg, header_seconds, image_from_msg, image_type
-from talkdown_ros.node import FlightNode, main
+from talkdown_ros.inbox import Handler
+from talkdown_ros.node import FlightNode
+from talkdown_ros.process import main
+from talkdown_ros.rendering import RenderingNode
+from talkdown_ros.stages import Outlet
 
 PATIENCE_S = 20.0
 """Gazebo without a GPU takes several seconds over a frame."""
-_CHECK_S = 0.5
 _MAX_DROPPED = 3
 """Images in a row that cannot be decoded, before a look is given up."""
 
@@ -42,17 +45,24 @@ class CameraNode(FlightNode):
         self._problem: str | None = None
         self._asked_at_s = self._image_at_s = 0.0
         self._dropped = 0
-        self._frames, self._faults = self.publisher(names.FRAME), self.publisher(names.PERCEPTION_FAULT)
+        self._fix: Fix | None = None
+        self._frames = Outlet(self, names.FRAME, convert.frame_to_msg, taker="detector")
+        self._faults = self.publisher(names.PERCEPTION_FAULT)
+        self._glimpses, self._glimpsed_s = self.publisher(names.GLIMPSE), -math.inf
+        topics: dict[names.Topic, Handler] = {names.STATE: self._on_state, names.LOOK: self._on_look}
         if self.settings.reads_camera:
             self._reader = resources.enter_context(closing(open_reader(self.settings, self._optics)))
             self.get_logger().info(f"The camera gives {prove(self._reader, self._optics)}.")
         else:
-            self.subscribe(names.NEWEST_IMAGE._replace(type=image_type(self.settings.camera)), self._on_image)
-            self.subscribe(names.CAMERA_INFO, self._on_info)
-        self.subscribe(names.STATE, self._on_state)
-        self.subscribe(names.LOOK, self._on_look)
-        self.every(_CHECK_S, self._answer)
-        self._glimpses, self._glimpsed_s = self.publisher(names.GLIMPSE), -math.inf
+            self._images = names.NEWEST_IMAGE._replace(type=image_type(self.settings.camera))
+            topics |= {names.CAMERA_INFO: self._on_info, self._images: self._on_image}
+        self.subscribe(topics, then=self._answer)
+
+    @property
+    def _renderer(self) -> RenderingNode | None:
+        """A simulated camera in this process, which then draws only the frames that are wanted."""
+        node = self.housemates.get("sim_camera")
+        return node if isinstance(node, RenderingNode) and node.active else None
 
     def health(self) -> Health:
         kind = self.settings.camera_kind
@@ -61,7 +71,6 @@ class CameraNode(FlightNode):
 
     def _on_image(self, image: ImageMessage) -> None:
         self._add(Shot(header_seconds(image), partial(image_from_msg, image)))
-        self._answer()
 
     def _add(self, shot: Shot) -> None:
         self._pairing.add_shot(shot.earlier(self._optics.delay_s))
@@ -75,16 +84,17 @@ class CameraNode(FlightNode):
             time_s = header_seconds(state)
             if self._reader:
                 time_s += time.monotonic() - self.get_clock().now().nanoseconds * 1e-9
-            rewound = self._pairing.add_fix(Fix(time_s, state.stamp_s, convert.pose_from_msg(state.pose[0])))
+            self._fix = Fix(time_s, state.stamp_s, convert.pose_from_msg(state.pose[0]))
+            rewound = self._pairing.add_fix(self._fix)
             if rewound and self._wanted_s is not None:
                 self._wanted_s = state.stamp_s
             if rewound:
                 self._glimpsed_s = -math.inf
-        self._answer()
+        if self._renderer and (images := self.inputs.get(self._images)):
+            images.hear()
 
     def _on_look(self, look: Float64) -> None:
         self._wanted_s, self._asked_at_s, self._dropped = look.data, time.monotonic(), 0
-        self._answer()
 
     def _answer(self) -> None:
         if self._wanted_s is None:
@@ -92,8 +102,8 @@ class CameraNode(FlightNode):
             return
         try:
             if frame := self._take_frame(self._wanted_s):
-                self._frames.publish(convert.frame_to_msg(frame))
                 self._problem = None
+                self._frames.give(frame)
             elif time.monotonic() - self._asked_at_s > PATIENCE_S:
                 raise FlightFault(self._what_is_missing())
             else:
@@ -111,6 +121,9 @@ class CameraNode(FlightNode):
                     self._glimpses.publish(convert.frame_to_msg(frame))
 
     def _take_frame(self, not_before_s: float) -> Frame | None:
+        if renderer := self._renderer:
+            fix = self._fix
+            return renderer.view(fix.pose, fix.stamp_s) if fix and fix.stamp_s >= not_before_s else None
         if self._reader and (shot := self._reader.newest(not_before_s)):
             self._add(shot)
         pair = self._pairing.match(not_before_s)

@@ -1,5 +1,7 @@
 """Dialog: the `fly` action, which runs the turn loop against the bridge and the navigator."""
 
+import math
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -11,18 +13,21 @@ from talkdown_interfaces.action import Fly
 from talkdown.dialog.spelling import load_dictionary
 from talkdown.errors import FlightFault
 from talkdown.flight.guide import NoCamera
-from talkdown.flight.journal import Consultation, Entry, JournalledFlight, Utterance, Verdict
+from talkdown.flight.journal import Call, Consultation, Entry, JournalledFlight, Utterance, Verdict
+from talkdown.flight.rate import TOO_FAST, TurnRate
 from talkdown.flight.result import Progress
 from talkdown.flight.tasks import Search, under_way
 from talkdown.flight.turn import Turn
 from talkdown_ros import convert, names
 from talkdown_ros.bags.layout import FlightInfo
 from talkdown_ros.diagnostics import Health
-from talkdown_ros.node import FlightNode, main
+from talkdown_ros.node import FlightNode
+from talkdown_ros.process import main
 from talkdown_ros.remote import FORGOTTEN, RemoteGuide, RemoteStreets
 from talkdown_ros.sighted import SightedHelm
 
 RESULT_KEPT_S = 60
+_WARNING_S = 3.0
 
 
 class DialogNode(FlightNode):
@@ -32,7 +37,7 @@ class DialogNode(FlightNode):
         if self.settings.autopilot:
             load_dictionary()
         self._helm = resources.enter_context(closing(SightedHelm(self)))
-        self._guide = resources.enter_context(closing(RemoteGuide(self, self.publisher(names.DECISION).publish)))
+        self._guide = resources.enter_context(closing(RemoteGuide(self)))
         settings = self.settings
         streets = resources.enter_context(closing(RemoteStreets(self))) if settings.has_streets else None
         has_camera = settings.has_camera or not settings.streets
@@ -44,16 +49,18 @@ class DialogNode(FlightNode):
         # Goals and cancels call the bridge, so they leave the executor; one thread keeps them in order.
         self._in_order = ThreadPoolExecutor(max_workers=1)
         self._turns: dict[bytes, Future[Turn]] = {}
+        self._rate, self._refused_s = TurnRate(), -math.inf
         server = ActionServer(
             self,
             names.FLY.type,
             names.FLY.name,
             self._execute,
-            goal_callback=lambda _: GoalResponse.ACCEPT if self.active else GoalResponse.REJECT,
+            goal_callback=self._admit,
             handle_accepted_callback=self._begin,
             cancel_callback=self._cancel,
             callback_group=self.overlapping,
             result_timeout=RESULT_KEPT_S,
+            **names.GOAL_QUEUES,
         )
         resources.callback(server.destroy)
 
@@ -62,22 +69,37 @@ class DialogNode(FlightNode):
 
     def health(self) -> Health:
         problem = None if self._helm.ready else "The bridge node is not running."
-        return Health(problem, values={"turns": len(self._turns)})
+        flooded = time.monotonic() - self._refused_s < _WARNING_S
+        return Health(problem, TOO_FAST.message if flooded else None, values={"turns": len(self._turns)})
 
     def _open_journal(self) -> Callable[[Entry], None]:
         self.publisher(names.FLIGHT_INFO).publish(FlightInfo.of(self.settings).to_msg())
         said, consulted, judged = map(self.publisher, (names.DIALOG, names.CONSULTATIONS, names.VERDICTS))
+        decided = self.publisher(names.DECISION)
 
         def publish(entry: Entry) -> None:
             match entry:
                 case Utterance():
                     said.publish(convert.utterance_to_msg(entry))
                 case Consultation():
-                    consulted.publish(convert.consultation_to_msg(entry))
+                    consulted.publish(message := convert.consultation_to_msg(entry))
+                    if entry.kind is Call.DECIDE and entry.decision:
+                        decided.publish(message.decision[0])
                 case Verdict():
                     judged.publish(convert.verdict_to_msg(entry))
 
         return publish
+
+    def _admit(self, request: Fly.Goal) -> GoalResponse:
+        """A rejection carries no reason, so the log and the diagnostics give it."""
+        if not self.active:
+            return GoalResponse.REJECT
+        if self._rate.admits(request.text, overlaps=bool(self._turns)):
+            return GoalResponse.ACCEPT
+        before_s, self._refused_s = self._refused_s, time.monotonic()
+        if self._refused_s - before_s > _WARNING_S:
+            self.get_logger().warning(TOO_FAST.message)
+        return GoalResponse.REJECT
 
     def _begin(self, goal: ServerGoalHandle) -> None:
         request = goal.request

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.clock import Clock, ClockType
 from rclpy.subscription import Subscription
 from std_msgs.msg import Header
 from talkdown_interfaces import msg
@@ -12,7 +13,8 @@ from talkdown_interfaces import msg
 from talkdown_ros import convert, names, overlays, standard
 from talkdown_ros.diagnostics import Health
 from talkdown_ros.images import image_to_msg
-from talkdown_ros.node import FlightNode, main
+from talkdown_ros.node import FlightNode
+from talkdown_ros.process import main
 
 REVIEW_S = 1.0
 _STATE, _FRAME, _DETECTIONS, _DECISION = names.LATEST_STATE, names.FRAME, names.DETECTIONS, names.DECISION
@@ -39,7 +41,8 @@ class DisplayNode(FlightNode):
         self._asked: Any = None
         resources.callback(self.destroy_client, self._tracks)
         resources.callback(self._unsubscribe)
-        self.every(REVIEW_S, self._review)
+        timer = self.create_timer(REVIEW_S, self._review, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        resources.callback(self.destroy_timer, timer)
         self.when_time_goes_back(self._latest.clear)
 
     def health(self) -> Health:
@@ -54,7 +57,10 @@ class DisplayNode(FlightNode):
             self._listeners = listeners
             self._unsubscribe()
             needed = {topic.name: topic for output, inputs in _INPUTS if output.name in listeners for topic in inputs}
-            self._taken = [self.listen(topic, partial(self._hear, topic)) for topic in needed.values()]
+            self._taken = [
+                self.create_subscription(topic.type, topic.name, partial(self._hear, topic), topic.listening_qos)
+                for topic in needed.values()
+            ]
         if self._wanted(names.PATH) and self._tracks.service_is_ready():
             if self._asked and not self._asked.done():
                 self._tracks.remove_pending_request(self._asked)

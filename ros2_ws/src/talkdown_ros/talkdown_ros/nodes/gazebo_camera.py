@@ -5,7 +5,7 @@ from pathlib import Path
 
 from talkdown_interfaces import msg
 
-from talkdown_ros.node import main
+from talkdown_ros.process import main
 from talkdown_ros.rendering import RenderingNode
 from talkdown_sim.gazebo.camera import GazeboCamera
 from talkdown_sim.gazebo.world import World

@@ -1,24 +1,29 @@
-"""Semantic grid: detections in, the grid's cells out."""
+"""Semantic grid: detections in, and with the grid's cells out to the navigator."""
 
 from contextlib import ExitStack
 
 from talkdown.flight.warm_up import open_bundle
 from talkdown.perception.grid import GridEncoder
-from talkdown_ros import convert, names
-from talkdown_ros.node import PerceptionNode, main
+from talkdown.perception.observations import Detections
+from talkdown_ros import convert, names, packing
+from talkdown_ros.process import main
+from talkdown_ros.stages import Outlet, StageNode
 
 
-class GridNode(PerceptionNode):
+class GridNode(StageNode):
     NAME = "grid"
 
     def configure(self, resources: ExitStack) -> None:
         self._encoder = GridEncoder(open_bundle(self.settings))
 
     def activate(self, resources: ExitStack) -> None:
-        encode = self._encoder.encode
-        self.stage(
-            names.DETECTIONS, names.GRID, lambda seen: convert.grid_to_msg(encode(convert.detections_from_msg(seen)))
-        )
+        self._grids = Outlet(self, names.GRID, convert.grid_to_msg)
+        self.open_stage(resources, self._encode, Outlet(self, names.OBSERVATION, packing.pack_observation))
+        self.take_from("detector", names.DETECTIONS, convert.detections_from_msg)
+
+    def _encode(self, detections: Detections) -> packing.Observation:
+        self._grids.give(grid := self._encoder.encode(detections))
+        return detections, grid
 
 
 if __name__ == "__main__":

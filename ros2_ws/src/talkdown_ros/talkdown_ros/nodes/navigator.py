@@ -1,25 +1,24 @@
 """Navigator: words, detections and grid in, a proposal out."""
 
-import threading
 import time
 from contextlib import ExitStack, closing
-from functools import partial
 from typing import Any
 
 from std_msgs.msg import Float64, String
-from talkdown_interfaces import srv
+from talkdown_interfaces import msg, srv
 
 from talkdown.errors import FlightFault
 from talkdown.flight.aerial import AerialGuide
 from talkdown.flight.settings import load_envelope
 from talkdown.flight.warm_up import open_bundle
 from talkdown.guard import FlightState
-from talkdown.perception.observations import Detections, SemanticGrid
-from talkdown_ros import convert, names
+from talkdown_ros import convert, names, packing
 from talkdown_ros.diagnostics import Health
 from talkdown_ros.graph import PERCEPTION_NODES
-from talkdown_ros.node import FlightNode, main
+from talkdown_ros.inbox import Inbox
+from talkdown_ros.node import FlightNode
 from talkdown_ros.peers import POLL_S, Peer
+from talkdown_ros.process import main
 
 PATIENCE_S = 30.0
 
@@ -34,16 +33,12 @@ class NavigatorNode(FlightNode):
     def activate(self, resources: ExitStack) -> None:
         self._stages = [resources.enter_context(closing(Peer(self, name))) for name in PERCEPTION_NODES]
         self.when_time_goes_back(self._start_over)
-        self._latest: dict[str, Any] = {}
-        self._news = threading.Condition()
+        self._heard: packing.Observation | FlightFault | None = None
         self._decision_ms: int | None = None
         self._looks = self.publisher(names.LOOK)
-        self.subscribe(names.DETECTIONS, partial(self._keep, "detections"))
-        self.subscribe(names.GRID, partial(self._keep, "grid"))
-        self.subscribe(names.PERCEPTION_FAULT, partial(self._keep, "fault"))
-        self.serve_slowly(names.INSTRUCT, self._instruct)
-        self.serve_slowly(names.DECIDE, self._decide)
-        self.serve_slowly(names.DESCRIBE, self._describe)
+        topics = {names.PERCEPTION_FAULT: self._on_fault, names.OBSERVATION: self._on_observation}
+        self._inbox = resources.enter_context(closing(Inbox(self, topics, {})))
+        self.serve({names.INSTRUCT: self._instruct, names.DECIDE: self._decide, names.DESCRIBE: self._describe})
 
     def health(self) -> Health:
         absent = [stage.name for stage in self._stages if not stage.life]
@@ -56,7 +51,7 @@ class NavigatorNode(FlightNode):
     def _start_over(self) -> None:
         self._forget()
         self.begin_life()
-        self._keep("fault", String(data="The clock has gone back, so I have forgotten what I saw."))
+        self._heard = FlightFault("The clock has gone back, so I have forgotten what I saw.")
 
     def _instruct(self, request: srv.Instruct.Request) -> dict[str, Any]:
         state = convert.state_from_msg(request.state)
@@ -65,41 +60,40 @@ class NavigatorNode(FlightNode):
 
     def _decide(self, request: srv.Decide.Request) -> dict[str, Any]:
         begun_s = time.monotonic()
-        decision, detections = self._guide.decide(convert.state_from_msg(request.state))
+        decision, _ = self._guide.decide(convert.state_from_msg(request.state))
         self._decision_ms = round((time.monotonic() - begun_s) * 1000)
-        return {"decision": convert.decision_to_msg(decision), "detections": convert.detections_to_msg(detections)}
+        return {"decision": packing.pack_decision(decision), "boxes": self._boxes}
 
     def _describe(self, request: srv.Describe.Request) -> dict[str, Any]:
-        description, detections = self._guide.describe(convert.state_from_msg(request.state))
-        return {"description": description, "detections": convert.detections_to_msg(detections)}
+        description, _ = self._guide.describe(convert.state_from_msg(request.state))
+        return {"description": description, "boxes": self._boxes}
 
-    def _keep(self, kind: str, message: Any) -> None:
-        with self._news:
-            self._latest[kind] = message
-            self._news.notify_all()
+    def _on_observation(self, observation: msg.Observation) -> None:
+        self._heard, self._boxes = packing.unpack_observation(observation), observation.boxes
 
-    def _look(self, state: FlightState) -> tuple[Detections, SemanticGrid]:
+    def _on_fault(self, fault: String) -> None:
+        self._heard = FlightFault(fault.data)
+
+    def _look(self, state: FlightState) -> packing.Observation:
         """If a stage dies over a look, looks again once it is back, for a frame that is fresh."""
         deadline_s = time.monotonic() + PATIENCE_S
-        while time.monotonic() < deadline_s:
+        while self.active and time.monotonic() < deadline_s:
             if seen := self._try_to_look(state.stamp_s, [stage.wait() for stage in self._stages], deadline_s):
                 return seen
-        silent = "grid" if "detections" in self._latest else "camera or the detector"
-        raise FlightFault(f"The {silent} node gave nothing within {PATIENCE_S:.0f} s.")
+        if not self.active:
+            raise FlightFault("The navigator node is not active.")
+        raise FlightFault(f"The camera, detector and grid nodes gave nothing within {PATIENCE_S:.0f} s.")
 
-    def _try_to_look(
-        self, not_before_s: float, lives: list[str], deadline_s: float
-    ) -> tuple[Detections, SemanticGrid] | None:
-        with self._news:
-            self._latest.clear()
-            self._looks.publish(Float64(data=not_before_s))
-            while time.monotonic() < deadline_s and lives == [stage.life for stage in self._stages]:
-                detections, grid = self._latest.get("detections"), self._latest.get("grid")
-                if detections and grid and detections.stamp_s == grid.stamp_s >= not_before_s:
-                    return convert.detections_from_msg(detections), convert.grid_from_msg(grid)
-                if fault := self._latest.get("fault"):
-                    raise FlightFault(fault.data)
-                self._news.wait(POLL_S)
+    def _try_to_look(self, not_before_s: float, lives: list[str], deadline_s: float) -> packing.Observation | None:
+        self._inbox.attend(0)  # Whatever is there answers an earlier look.
+        self._heard = None
+        self._looks.publish(Float64(data=not_before_s))
+        while self.active and time.monotonic() < deadline_s and lives == [stage.life for stage in self._stages]:
+            self._inbox.attend(POLL_S)
+            if isinstance(heard := self._heard, FlightFault):
+                raise heard
+            if heard and heard[0].stamp_s >= not_before_s:
+                return heard
         return None
 
 

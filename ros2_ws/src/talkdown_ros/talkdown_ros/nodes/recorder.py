@@ -14,7 +14,9 @@ from talkdown_ros.bags.layout import FlightInfo
 from talkdown_ros.bags.recorder import Recorder
 from talkdown_ros.bags.writer import Event, Glimpse, Remark
 from talkdown_ros.diagnostics import Health
-from talkdown_ros.node import FlightNode, main
+from talkdown_ros.inbox import Handler
+from talkdown_ros.node import FlightNode
+from talkdown_ros.process import main
 from talkdown_ros.restart import Note
 
 _DEPTH = 100
@@ -46,11 +48,13 @@ class RecorderNode(FlightNode):
         self._recorder = resources.enter_context(closing(Recorder(folder, self._info, self.get_logger().error)))
         note.write(bags=begun + 1)
         self._heard_s = 0.0
+        topics: dict[names.Topic, Handler] = {}
         for topic, read in _INPUTS:
             patient = QoSProfile(depth=_DEPTH, durability=topic.qos.durability)
-            self.subscribe(topic._replace(reader_qos=patient), partial(self._hear, read))
-        self.subscribe(names.STATE, lambda state: self._recorder.add(convert.state_from_msg(state)))
-        self.subscribe(names.GLIMPSE, lambda frame: self._recorder.add(Glimpse(convert.frame_from_msg(frame))))
+            topics[topic._replace(reader_qos=patient)] = partial(self._hear, read)
+        topics[names.STATE] = lambda state: self._recorder.add(convert.state_from_msg(state))
+        topics[names.GLIMPSE] = lambda frame: self._recorder.add(Glimpse(convert.frame_from_msg(frame)))
+        self.subscribe(topics)
 
     def health(self) -> Health:
         return Health(self._recorder.problem, values={"folder": self.settings.record})
@@ -59,7 +63,7 @@ class RecorderNode(FlightNode):
         """The nodes are ended together, and the last turn's messages may still be on their way."""
         self._heard_s = begun_s = time.monotonic()
         while self.active and time.monotonic() < min(self._heard_s + _QUIET_S, begun_s + _LAST_WORDS_S):
-            self.spin_once()
+            time.sleep(_QUIET_S / 4)
         super().end()
 
     def _hear(self, read: Callable[[Any], Event], message: Any) -> None:

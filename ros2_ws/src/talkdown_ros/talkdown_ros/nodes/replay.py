@@ -12,7 +12,7 @@ from talkdown.frames import Waypoint
 from talkdown.guard import Cause, FlightState, Hold, Order, Status, Ticket
 from talkdown_ros import convert, names
 from talkdown_ros.helm_node import HelmNode
-from talkdown_ros.node import main
+from talkdown_ros.process import main
 
 LOOK_PERIOD_S = 1.0
 
@@ -56,8 +56,8 @@ class ReplayNode(HelmNode):
         self._recorded = RecordedHelm()
         self._looked_s = -math.inf
         self._looks = self.publisher(names.LOOK)
-        self.subscribe(names.STATE, self._on_state)
-        self.serve_helm(self._recorded)
+        self.subscribe({names.STATE: self._on_state})
+        self.serve_helm(resources, self._recorded)
 
     def _on_state(self, message: msg.FlightState) -> None:
         """Keeps perception running between turns too, since a replay is there to be watched."""

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from talkdown_ros.node import main
+from talkdown_ros.process import main
 from talkdown_ros.rendering import RenderingNode
 from talkdown_sim.camera import SimulatedCamera
 from talkdown_sim.start import open_scene

@@ -2,8 +2,8 @@
 
 from talkdown.flight.streets import MapGuide
 from talkdown.inference.bundle import Bundle
-from talkdown_ros.node import main
 from talkdown_ros.nodes.streets import StreetsNode
+from talkdown_ros.process import main
 from talkdown_sim.start import town_guide
 
 

@@ -5,10 +5,12 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 
 from talkdown.clock import SimulatedClock
+from talkdown.coordinates import parse_lat_lon
 from talkdown.frames import Pose
-from talkdown_ros.node import FlightNode, main
+from talkdown_ros.node import FlightNode
+from talkdown_ros.process import main
 from talkdown_ros.restart import Note
-from talkdown_sim.start import choose_start, parse_lat_lon
+from talkdown_sim.start import choose_start
 from talkdown_sim.vehicle import Vehicle, serve
 
 
@@ -20,7 +22,7 @@ class SimVehicleNode(FlightNode):
         clock, note, home = SimulatedClock(), Note(self.NAME), self._home()
         left = note.inherited
         clock.advance(left.get("time_s", 0.0))
-        self._vehicle = vehicle = Vehicle(clock, Pose(**left["pose"]) if left else home, home=home)
+        self.vehicle = vehicle = Vehicle(clock, Pose(**left["pose"]) if left else home, home=home)
         clock.on_step(lambda: note.write(time_s=clock.now_s(), pose=asdict(vehicle.pose)))
 
     def _home(self) -> Pose:
@@ -32,7 +34,7 @@ class SimVehicleNode(FlightNode):
 
     def activate(self, resources: ExitStack) -> None:
         ended = threading.Event()
-        server = threading.Thread(target=serve, args=(self._vehicle, self.vehicle_port(), ended, None))
+        server = threading.Thread(target=serve, args=(self.vehicle, self.vehicle_port(), ended, None))
         server.start()
         resources.callback(server.join)
         resources.callback(ended.set)
