@@ -7,7 +7,9 @@ SHELL := bash
 WORKSPACE := $(wildcard launch/*.py ros2_ws/src/*/CMakeLists.txt ros2_ws/src/*/package.xml \
                         ros2_ws/src/talkdown_interfaces/*/*.* ros2_ws/src/talkdown_ros/node.in)
 DEMO := "climb 20 feet" "what do you see?" "fly to the long blue roof at your two o'clock"
-WORKERS ?= 2
+WORKERS := 2
+LOCK = $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command 'make lock' \
+       $(if $(UPGRADE),--upgrade) pyproject.toml --extra train --extra dev requirements/torch.in
 
 .PHONY: setup demo test lint check-install peers lock clean
 
@@ -36,11 +38,8 @@ peers: setup
 
 # It does not set up first, since a lock that pyproject.toml has outgrown cannot be installed.
 lock:
-	for ros in ros-wheels official-ros; do \
-	  $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command 'make lock' \
-	    pyproject.toml --extra train --extra dev requirements/torch.in requirements/$$ros.in \
-	    --output-file requirements/$$ros.lock $(if $(UPGRADE),--upgrade) || exit; \
-	done
+	$(LOCK) requirements/ros-wheels.in --output-file requirements/ros-wheels.lock
+	$(LOCK) --extra ros --output-file requirements/official-ros.lock
 
 clean:
 	rm -rf .venv .peers build ros2_ws/build ros2_ws/install ros2_ws/log

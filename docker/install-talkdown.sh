@@ -9,7 +9,6 @@ colcon --log-base /tmp/log build --base-paths ros2_ws/src --build-base /tmp/buil
 
 python3 -m venv --system-site-packages /opt/venv
 /opt/venv/bin/python -m pip install --no-cache-dir --upgrade pip
-# ROS's messages and cv_bridge are built against NumPy 1.
-/opt/venv/bin/python -m pip install --no-cache-dir . 'numpy<2' "$@"
+/opt/venv/bin/python -m pip install --no-cache-dir '.[ros]' "$@"
 install docker/in-ros /usr/local/bin/
 rm -rf /tmp/build /tmp/log build

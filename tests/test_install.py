@@ -39,10 +39,9 @@ class Way:
 WAYS = [
     Way("wheel", "{}.{}".format(*sys.version_info), "locked"),
     Way("wheel", "3.10", "lowest"),
-    Way("wheel", "3.12", "numpy1"),
-    Way("git", "3.10", "numpy1"),
-    Way("git", "3.12", "newest"),
-    Way("sdist", "3.10", "newest"),
+    Way("wheel", "3.12", "newest"),
+    Way("git", "3.10", "newest"),
+    Way("git", "3.12", "numpy1"),
 ]
 
 
@@ -75,10 +74,10 @@ class User:
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
     built = tmp_path_factory.mktemp("dist")
-    # Workers take turns, since setuptools stages an sdist inside the checkout.
+    # The wheel is built from the sdist. Workers take turns, since setuptools stages that inside the checkout.
     with pytest.importorskip("filelock").FileLock(tmp_path_factory.getbasetemp().parent / "talkdown-build.lock"):
         run(*UV, "build", "--python", sys.executable, "--out-dir", built, ROOT)
-    return {"wheel": next(built.glob("*.whl")), "sdist": next(built.glob("*.tar.gz")), "git": f"git+{ROOT.as_uri()}"}
+    return {"wheel": next(built.glob("*.whl")), "git": f"git+{ROOT.as_uri()}"}
 
 
 @pytest.fixture(

@@ -44,9 +44,10 @@ def test_the_lock_meets_every_requirement(ros, python):
     assert len(locked) == len(pins) and all(re.fullmatch(r"[\w.]+", version) for version in locked.values())
     extras = PROJECT["optional-dependencies"]
     wanted = [Requirement(line) for line in PROJECT["dependencies"] + extras["train"] + extras["dev"]]
+    wanted += requirements_in("ros-wheels.in") if ros == "ros-wheels" else map(Requirement, extras["ros"])
     unmet = [
         str(each)
-        for each in wanted + requirements_in("torch.in") + requirements_in(f"{ros}.in")
+        for each in wanted + requirements_in("torch.in")
         if (name := canonicalize_name(each.name)) not in locked or locked[name] not in each.specifier
     ]
     assert unmet == [], "run 'make lock'"

@@ -37,7 +37,7 @@ def check_ros(needed: bool) -> Finding:
         detail = "ROS 2 or Talkdown's messages are not installed"
     except subprocess.TimeoutExpired:
         detail = f"a node did not start within {_ROS_TIMEOUT_S} s"
-    advice = "Run 'make setup', or build ros2_ws and source its install (docs/ros.md)."
+    advice = "Run 'make setup', or build ros2_ws and source its install (docs/install.md)."
     if needed:
         return Finding("ROS", Verdict.FAIL, detail, advice)
     return Finding("ROS", Verdict.WARN, detail, f"{advice} Only --ros and the launch files need it.")
