@@ -3,8 +3,8 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,10 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from talkdown.errors import FlightFault, InputError
-from talkdown.outputs import clear_drafts
 from talkdown_models.checkpoint import Checkpoint
 from talkdown_training.engine import ENGINE, local_process_index
 from talkdown_training.journal import Journal
-from talkdown_training.validation import Validation, best_checkpoint
+from talkdown_training.validation import Validation
 
 Losses = Callable[[np.random.Generator, float], dict[str, Tensor]]
 
@@ -83,7 +82,7 @@ def fit(
     peak_rates = [group["lr"] for group in optimiser.param_groups]
     with ExitStack() as resources:
         if accelerator.is_main_process:
-            resources.enter_context(_claimed(path))
+            _claim(path, resources)
         first = _resume(model, optimiser, path, config, steps)
         objective = accelerator.prepare_model(_Objective(model, losses))
         stepper = _Stepper(accelerator, objective, batches, carried)
@@ -128,17 +127,11 @@ def _rate(step: int, steps: int) -> float:
     return min(1, (step + 1) / min(_WARM_UP_STEPS, steps)) * (0.01 + 0.99 * math.cos(math.pi / 2 * step / steps) ** 2)
 
 
-@contextmanager
-def _claimed(path: Path) -> Iterator[None]:
-    """Keeps a second run from the same checkpoint, and clears what a kill left of a save."""
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(path.with_name(f".{path.stem}.lock"), timeout=0))
-        except Timeout as error:
-            raise InputError(f"another run is training {path}") from error
-        clear_drafts(path)
-        clear_drafts(best_checkpoint(path))
-        yield
+def _claim(path: Path, resources: ExitStack) -> None:
+    try:
+        resources.enter_context(FileLock(path.with_name(f".{path.stem}.lock"), timeout=0))
+    except Timeout as error:
+        raise InputError(f"another run is training {path}") from error
 
 
 def _resume(model: nn.Module, optimiser: torch.optim.Optimizer, path: Path, config: dict[str, Any], steps: int) -> int:

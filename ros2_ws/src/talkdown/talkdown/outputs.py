@@ -1,7 +1,9 @@
 """Writing files without losing any: `claim` each before the work, and write it with `replacing`."""
 
+import fcntl
 import os
 import shutil
+import socket
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -12,9 +14,10 @@ from talkdown.errors import FlightFault, InputError
 from talkdown.integrity import sha256
 
 DRAFT_PREFIX = ".draft-"
+_BLOCK = bytes(4096)
 
 
-def claim(path: Path, inputs: Iterable[Path] = (), overwrite: bool | Callable[[Path], bool] = False) -> None:
+def claim(path: Path, inputs: Iterable[Path] = (), overwrite: bool = False) -> None:
     """Raises InputError unless `path` can be written, and is new or empty. No `overwrite` allows an input."""
     try:
         if path.exists():
@@ -22,14 +25,13 @@ def claim(path: Path, inputs: Iterable[Path] = (), overwrite: bool | Callable[[P
                 raise InputError(f"{path} is an input; choose another name for the output")
             if not path.is_file():
                 raise InputError(f"{path} exists and is not a file; choose another name")
-            if path.stat().st_size and not (overwrite(path) if callable(overwrite) else overwrite):
+            if path.stat().st_size and not overwrite:
                 raise InputError(f"{path} exists; choose another name, or give --overwrite")
             if not os.access(path, os.W_OK):
                 raise InputError(f"cannot write {path}: it is read-only")
         make_folder(path.resolve().parent)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
-    clear_drafts(path)
 
 
 def make_folder(folder: Path) -> None:
@@ -51,9 +53,10 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
     """
     target = path.resolve()
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_draft_prefix(target)) as scratch:
-            draft = Path(scratch, path.name)
-            yield draft
+        with _scratch_folder(target) as scratch:
+            yield (draft := scratch / path.name)
+            if draft.is_file():
+                _require_room(draft)
             if sync:
                 flush(draft)
             with suppress(OSError):  # There may be no earlier file, and a memory card keeps no modes.
@@ -64,18 +67,8 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
 
 
 def flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
+    with _opened(path) as descriptor:
         os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def clear_drafts(path: Path) -> None:
-    """Those that a killed command left of `path`."""
-    target = path.resolve()
-    for scratch in target.parent.glob(f"{_draft_prefix(target)}*"):
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def cached(path: Path, write: Callable[[Path], object]) -> Path:
@@ -92,5 +85,33 @@ def cached(path: Path, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def _draft_prefix(target: Path) -> str:
-    return f"{DRAFT_PREFIX}{zlib.crc32(os.fsencode(target.name)):08x}-"
+@contextmanager
+def _scratch_folder(target: Path) -> Iterator[Path]:
+    """Clears those that killed commands left of this file: one in use is locked, which only its own machine can see."""
+    prefix = f"{DRAFT_PREFIX}{zlib.crc32(os.fsencode(socket.gethostname() + target.name)):08x}-"
+    for earlier in target.parent.glob(f"{prefix}*"):
+        with suppress(OSError), _opened(earlier) as descriptor:
+            if any(earlier.iterdir()):  # An empty one may be about to be locked.
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(earlier)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=prefix) as scratch, _opened(Path(scratch)) as descriptor:
+        with suppress(OSError):  # Where nothing can be locked, nothing is cleared.
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield Path(scratch)
+
+
+def _require_room(draft: Path) -> None:
+    """Pillow and GDAL do not notice a disk that fills up in their last write."""
+    with draft.open("ab") as file:
+        size = file.tell()
+        file.write(_BLOCK)
+        file.truncate(size)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

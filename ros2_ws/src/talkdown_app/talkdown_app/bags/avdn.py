@@ -23,7 +23,7 @@ from talkdown.flight.journal import DRONE, OPERATOR, Call, Consultation, Utteran
 from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg, turn_deg
 from talkdown.guard import FlightState
 from talkdown.navigation.decision import Action, Decision
-from talkdown.outputs import clear_drafts, make_folder, replacing
+from talkdown.outputs import make_folder, replacing
 from talkdown_ros.bags.layout import GLIMPSE_PERIOD_S, FlightInfo, is_recording, require_unused
 from talkdown_ros.bags.writer import BagWriter, Event, Glimpse
 from talkdown_sim.andh import views
@@ -57,7 +57,6 @@ def from_avdn(args: argparse.Namespace) -> int:
     check_maps(episodes, args.scenes)
     make_folder(args.out)
     for episode in tqdm(episodes, unit="bag", disable=None):
-        clear_drafts(args.out / episode.id)
         with replacing(args.out / episode.id) as draft, closing(BagWriter(draft, FlightInfo(episode.id))) as bag:
             for event in _Flown(episode, args.scenes).events():
                 bag.add(event)
