@@ -187,7 +187,7 @@ def _labelled(path: Path, frame: LocalFrame) -> list[tuple[Any, _Tags]]:
 
 
 def _region(shape: Any, tags: _Tags) -> Region | None:
-    phrase = _NOT_WORDING.sub("", tags.phrase or "").lower()
+    phrase = " ".join(_NOT_WORDING.sub("", tags.phrase or "").lower().split())
     kind = "crosswalk" if tags.kind in ("road", "paved-lot") and _CROSSWALK.search(phrase) else tags.kind
     if kind not in (*CLASSES, *IGNORED) or shape.area == 0:
         return None

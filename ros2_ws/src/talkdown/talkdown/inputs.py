@@ -27,7 +27,7 @@ def read_text(path: Path, max_mb: float = limits.MAX_FILE_MB) -> str:
         too_large = path.stat().st_size > max_bytes
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             if too_large or len(content := file.read(max_bytes + 1)) > max_bytes:
-                raise InputError(f"{path} is larger than {max_mb:g} MB")
+                raise InputError(f"{path} is larger than {max_mb:g} MB, which is the limit")
         return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file") from error
