@@ -5,13 +5,14 @@ IN_ROS := source .venv/talkdown-env.sh &&
 SHELL := bash
 
 WORKSPACE := $(wildcard launch/*.py ros2_ws/src/*/CMakeLists.txt ros2_ws/src/*/package.xml \
-                        ros2_ws/src/talkdown_interfaces/*/*.* ros2_ws/src/talkdown_ros/node.in)
+                        ros2_ws/src/talkdown_interfaces/*/*.* ros2_ws/src/talkdown_ros/node.in \
+                        ros2_ws/src/talkdown_ros/talkdown_ros/nodes)
 DEMO := "climb 20 feet" "what do you see?" "fly to the long blue roof at your two o'clock"
 WORKERS := 2
 LOCK = $(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command 'make lock' \
        $(if $(UPGRADE),--upgrade) pyproject.toml --extra train --extra dev requirements/torch.in
 
-.PHONY: setup demo test lint check-install peers lock clean
+.PHONY: setup demo test lint check-install soak peers lock clean
 
 setup: $(BUILT)
 
@@ -32,6 +33,9 @@ lint: setup
 
 check-install: setup
 	$(BIN)/pytest -m slow -k '$(ONLY)' --numprocesses $(WORKERS) --dist loadgroup --verbose tests/test_install.py
+
+soak: setup
+	$(BIN)/python -m talkdown_app.bench.soak
 
 peers: setup
 	scripts/peers.sh
