@@ -1,11 +1,10 @@
 """Torch modules behind a bundle's interface, so that flight's own code can run them unexported."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from talkdown.arrays import Array
 from talkdown.inference.bundle import Bundle, Manifest
@@ -13,8 +12,8 @@ from talkdown.inference.graph import QUANTISED, Graph, Runner
 from talkdown_models.export import TorchGraph
 
 BACKEND = "torch"
-_RUNS_BEFORE_CAPTURE = 3
-"""cuDNN and cuBLAS choose their kernels and take their memory at first, and may not while a graph is captured."""
+_RUNS_BEFORE_RECORDING = 3
+"""cuDNN and cuBLAS choose their kernels and take their memory at first, and may not while they are recorded."""
 
 
 def live_bundle(base: Bundle, manifest: Manifest, runners: Mapping[str, Runner]) -> Bundle:
@@ -23,6 +22,15 @@ def live_bundle(base: Bundle, manifest: Manifest, runners: Mapping[str, Runner])
     bundle = Bundle(base.folder, manifest.model_copy(update={"sha256": files}))
     bundle.loaded_graphs |= {name: Graph(Path(name), backend=BACKEND, runner=run) for name, run in runners.items()}
     return bundle
+
+
+def halve_weights(model: nn.Module) -> None:
+    """Those that a runner with `half` would otherwise convert at each call."""
+    for layer in model.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+        if isinstance(layer, nn.Conv2d | nn.Linear):
+            layer.half()
 
 
 class EagerRunner:
@@ -38,37 +46,31 @@ class EagerRunner:
         return {name: output.cpu().numpy() for name, output in zip(self._graph.outputs, outputs, strict=True)}
 
     def _run(self, inputs: Sequence[Tensor]) -> list[Tensor]:
-        return self.forward([tensor.to(self._device) for tensor in inputs])
+        return self._forward([tensor.to(self._device) for tensor in inputs])
 
-    def forward(self, inputs: Sequence[Tensor]) -> list[Tensor]:
+    def _forward(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         with torch.autocast(self._device.type, torch.float16, self._half, cache_enabled=False):
             outputs = self._graph.run(*inputs)
-        return [output.float() for output in ([outputs] if isinstance(outputs, Tensor) else outputs)]
+        return [output.float().contiguous() for output in ([outputs] if isinstance(outputs, Tensor) else outputs)]
 
 
 class CudaGraphRunner(EagerRunner):
-    """Records the kernels once for each set of shapes. Launching them one by one takes longer than running them."""
+    """For fixed shapes. It records the kernels, since launching them one by one takes longer than running them."""
 
+    @torch.inference_mode()
     def __init__(self, graph: TorchGraph, *, half: bool = False) -> None:
         super().__init__(graph, half=half)
-        self._recordings: dict[Any, tuple[list[Tensor], Callable[[], None], list[Tensor]]] = {}
-
-    def _run(self, inputs: Sequence[Tensor]) -> list[Tensor]:
-        shapes = tuple(tensor.shape for tensor in inputs)
-        if shapes not in self._recordings:
-            self._recordings[shapes] = self._record([tensor.to(self._device, copy=True) for tensor in inputs])
-        buffers, replay, outputs = self._recordings[shapes]
-        for buffer, tensor in zip(buffers, inputs, strict=True):
-            buffer.copy_(tensor)
-        replay()
-        return outputs
-
-    def _record(self, buffers: list[Tensor]) -> tuple[list[Tensor], Callable[[], None], list[Tensor]]:
-        recording, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        self._inputs = [example.to(self._device, copy=True) for example in graph.inputs.values()]
+        self._recording, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            for _ in range(_RUNS_BEFORE_CAPTURE):
-                self.forward(buffers)
-        with torch.cuda.graph(recording, stream=stream):
-            outputs = self.forward(buffers)
-        return buffers, recording.replay, outputs
+            for _ in range(_RUNS_BEFORE_RECORDING):
+                self._forward(self._inputs)
+        with torch.cuda.graph(self._recording, stream=stream):
+            self._outputs = self._forward(self._inputs)
+
+    def _run(self, inputs: Sequence[Tensor]) -> list[Tensor]:
+        for buffer, tensor in zip(self._inputs, inputs, strict=True):
+            buffer.copy_(tensor)
+        self._recording.replay()
+        return self._outputs

@@ -8,6 +8,7 @@ from safetensors.torch import save_file
 from transformers import AutoModel, RobertaConfig, RobertaModel
 
 from talkdown.errors import InputError
+from talkdown_app.networks.fela import CONFIGS
 from talkdown_models.export import VOCABULARY
 from talkdown_models.fela.alignment import Alignment
 from talkdown_models.fela.config import NAVIGATORS, NavigatorConfig, config_of, switched
@@ -98,3 +99,7 @@ def test_a_configuration_stored_before_the_switches_means_what_it_did():
     stored = {"language_layers": 4, "dialog_width": 128, "dialog_layers": 2, "width": 64, "regression": False}
     assert config_of(stored) == NavigatorConfig()
     assert not config_of(stored).aligns
+
+
+def test_the_command_line_offers_every_configuration():
+    assert list(CONFIGS) == list(NAVIGATORS)

@@ -15,7 +15,7 @@ from talkdown.perception.vocabulary import FEATURES
 from talkdown_models.fela.dialog import LanguageModel, Query
 from talkdown_models.fela.episodic import Episode
 from talkdown_models.fela.model import Fela
-from talkdown_training.fela.batches import padded
+from talkdown_training.fela.batches import padded, padded_tokens
 from talkdown_training.fela.flights import Flight, ScoredFlight
 from talkdown_training.fela.utterances import UNKNOWN
 
@@ -33,7 +33,7 @@ def encode(language: LanguageModel, fela: Fela, flights: Sequence[Flight]) -> tu
         states = language(padded([each.reading.token_ids for each in group], device)).float()
         for each, row in zip(group, states, strict=True):
             each.states = row[: len(each.roles)]
-    present = padded([np.ones(len(each.roles), np.float32) for each in said], device)
+    _, present = padded_tokens([each.reading.token_ids for each in said], device)
     query, roles, uses = fela.dialog(
         pad_sequence([each.states for each in said if each.states is not None], True),
         padded([each.reading.cues for each in said], device),
@@ -51,9 +51,8 @@ def encode(language: LanguageModel, fela: Fela, flights: Sequence[Flight]) -> tu
 
     def tag_loss(logits: Tensor, tags: list[Array]) -> Tensor:
         wanted = padded(tags, device, UNKNOWN).flatten()
-        return functional.cross_entropy(logits.flatten(0, 1), wanted, reduction="sum") / (wanted >= 0).sum().clamp(
-            min=1
-        )
+        total = functional.cross_entropy(logits.flatten(0, 1), wanted, reduction="sum")
+        return total / (wanted >= 0).sum().clamp(min=1)
 
     losses = {
         "roles": 3 * tag_loss(roles, [each.roles for each in said]),
@@ -110,6 +109,5 @@ def _missed(logits: Tensor, right: Tensor) -> Tensor:
     weighted = logits.log_softmax(-1) + torch.where(right > 0, right.clamp(min=1e-9).log(), IMPOSSIBLE)
     # Some goals are outlined wrongly; past this loss a row is taken for one of those, and pulls less.
     surprise = -weighted.logsumexp(-1)
-    return (
-        torch.where(surprise < 7, surprise, 7 + (surprise - 6).clamp(min=1).log()) * known
-    ).sum() / known.sum().clamp(min=1)
+    softened = torch.where(surprise < 7, surprise, 7 + (surprise - 6).clamp(min=1).log())
+    return (softened * known).sum() / known.sum().clamp(min=1)

@@ -33,6 +33,8 @@ from talkdown_training.runs import Job, Run
 from talkdown_training.validation import best_checkpoint
 
 _EPISODES_PER_SITE = 1000
+_STEPS_PER_TOWN = 10
+"""A shorter run leaves towns out: drawing one and detecting its views takes longer than this many steps."""
 _VIEWS, _VIEW_COUNT = "calibration-views.png", 16
 
 
@@ -61,7 +63,7 @@ def _train_on_missions(job: Job, config: NavigatorConfig, sources: Sources, base
     detector = detector_of(job.run, job.fine_tune)
     if detector.manifest.vocabulary != VOCABULARY:
         raise InputError("this navigator needs a detector of Talkdown's own classes; --config paper takes any")
-    sites = job.run.sites(sources.scenes, sources.towns)
+    sites = job.run.sites(sources.scenes, min(sources.towns, math.ceil(job.steps / _STEPS_PER_TOWN)))
     with job.run.preparing():
         curriculum = Curriculum(sites, detector, job.run.folder / "views", directions)
     width = detector.manifest.detector["pyramid_width"]

@@ -79,6 +79,8 @@ def _write_graphs(folder: Path, images: Sequence[Image]) -> None:
     from talkdown_training.bundling import Draft
 
     paper, default = seeded_paper(images), Bundle.open()
-    write_detector(folder, paper.detector, resized(images, paper.detector.config.input_px))
+    draft, detector = Draft(folder, default, paper.manifest.model_dump(exclude={"sha256", "digest"})), paper.detector
     write_paper_navigator(folder, paper.fela, default.tokenizer, resized(images, paper.fela.config.view_px))
-    Draft(folder, default, paper.manifest.model_dump(exclude={"sha256", "digest"})).seal()
+    del paper  # The detector's calibration takes gigabytes of its own.
+    write_detector(folder, detector, resized(images[:2], detector.config.input_px))
+    draft.seal()

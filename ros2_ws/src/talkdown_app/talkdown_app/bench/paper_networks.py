@@ -13,7 +13,7 @@ from transformers import RobertaConfig, RobertaModel
 from talkdown.arrays import Image
 from talkdown.inference.bundle import Manifest
 from talkdown_models.detector.config import DETECTORS
-from talkdown_models.detector.export import OUTPUTS, vocabulary_of
+from talkdown_models.detector.export import detector_graph, vocabulary_of
 from talkdown_models.detector.orcnn import OrientedRcnn
 from talkdown_models.export import TorchGraph
 from talkdown_models.fela.config import PaperConfig
@@ -40,12 +40,6 @@ class PaperNetworks(NamedTuple):
     @property
     def graphs(self) -> dict[str, TorchGraph]:
         return {"detector": detector_graph(self.detector), **paper_graphs(self.fela)}
-
-
-def detector_graph(detector: OrientedRcnn) -> TorchGraph:
-    side = detector.config.input_px
-    inputs = {"pixels": torch.zeros(1, side, side, 3, dtype=torch.uint8), "gsd_m": torch.ones(1)}
-    return TorchGraph(detector, detector, inputs, list(OUTPUTS))
 
 
 def resized(images: Sequence[Image], side_px: int) -> list[Image]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from talkdown.arrays import Image
-from talkdown.inference.bundle import Bundle
 from talkdown_app.bench.decision import over_the_town
 from talkdown_app.bench.frames import town_frame
 from talkdown_app.bench.race import Side, Step
@@ -27,14 +26,7 @@ def eager_side(options: Options) -> Side:
 
 @contextmanager
 def _eager() -> Iterator[Step]:
-    import psutil
-    import torch
+    from talkdown_app.bench.torch_bundles import eager_paper
 
-    from talkdown_app.bench.paper_networks import seeded_paper
-    from talkdown_models.live import EagerRunner, live_bundle
-
-    torch.set_num_threads(psutil.cpu_count(logical=False) or 1)  # As ONNX Runtime does, whatever the environment says.
-    paper = seeded_paper(calibration_images())
-    runners = {name: EagerRunner(graph) for name, graph in paper.graphs.items()}
-    with over_the_town(live_bundle(Bundle.open(), paper.manifest, runners)) as step:
+    with over_the_town(eager_paper(calibration_images())) as step:
         yield step

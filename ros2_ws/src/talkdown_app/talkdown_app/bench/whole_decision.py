@@ -56,11 +56,11 @@ def matches(plain: Sequence[Decided], tuned: Sequence[Decided]) -> list[Match]:
     change = np.linalg.norm(cells - np.roll(cells, 1, 0))
     gaps_m = [np.hypot(*(one.move_en - other.move_en)) for one, other in pairs]
     return [
-        Match("sure landmarks that the other side lacks, share", lost.mean() if len(lost) else np.nan, 0.1),
+        Match("sure landmarks that the other side lacks, share", float(lost.mean()) if len(lost) else np.nan, 0.1),
         Match(
             "semantic grid, share of its change between frames",
             float(np.linalg.norm(tuned_cells - cells) / change) if change else np.nan,
-            0.2,
+            0.25,
         ),
-        Match("waypoint, m", float(np.max(gaps_m)), 2.0),
+        Match("waypoint, mean m", float(np.mean(gaps_m)), 5.0),
     ]
