@@ -11,7 +11,7 @@ import numpy as np
 
 from talkdown.arrays import Array
 from talkdown.camera import Frame, Intrinsics, Mount
-from talkdown.flight.journal import Call, Consultation, Utterance, Verdict
+from talkdown.flight.entries import Call, Consultation, Utterance, Verdict
 from talkdown.flight.result import Outcome, Shortfall, TurnResult
 from talkdown.frames import LocalFrame, Pose, Waypoint
 from talkdown.guard import Cause, FlightState, GoTo, Order, Status, TakeOff, Ticket

@@ -44,9 +44,11 @@ class _Services:
 
     def _call(self, service: names.Service, **fields: Any) -> Any:
         """Waits for a node that is being restarted. If the node dies over the call, asks its successor, once."""
-        for _ in range(2):
-            if response := self._attempt(self.peer.wait(), service, **fields):
+        ended: set[str] = set()  # A life may seem to end twice, as DDS finds its successor.
+        while len(ended) < 2:
+            if response := self._attempt(life := self.peer.wait(), service, **fields):
                 return response
+            ended.add(life)
         raise FlightFault(f"The {self.peer.name} node keeps stopping.")
 
     def _attempt(self, life: str, service: names.Service, **fields: Any) -> Any:

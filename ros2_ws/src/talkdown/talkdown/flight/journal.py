@@ -1,15 +1,15 @@
-"""A flight's account of itself: what was said, each call to a navigator, and the guard's verdicts."""
+"""Writes a flight down as it goes, by wrapping its helm and its guides."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from enum import Enum
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from talkdown.flight.entries import DRONE, OPERATOR, Call, Consultation, Entry, Utterance, Verdict
 from talkdown.flight.flight import Flight
 from talkdown.flight.guide import Guide, StreetGuide
 from talkdown.flight.helm import Helm
@@ -21,52 +21,7 @@ from talkdown.navigation.decision import Decision
 from talkdown.perception.observations import Detections
 from talkdown.streets.plan import RoutePlan
 
-OPERATOR, DRONE = "operator", "drone"
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Utterance:
-    turn: int
-    speaker: str
-    text: str
-    outcome: str = ""
-    """Of a reply."""
-
-
-class Call(Enum):
-    INSTRUCT = "instruct"
-    DECIDE = "decide"
-    DESCRIBE = "describe"
-    PLAN = "plan"
-
-
-@dataclass(frozen=True)
-class Consultation:
-    """One call to a navigator. With the frames, these are all that it ever learns, so they replay it exactly."""
-
-    turn: int
-    kind: Call
-    state: FlightState
-    text: str = ""
-    may_ask: bool = False
-    answering: bool = False
-    frame_stamp_s: float | None = None
-    decision: Decision | None = None
-    route: tuple[Waypoint, ...] = ()
-    description: str = ""
-    fault: str = ""
-    latency_s: float = 0.0
-
-
-@dataclass(frozen=True)
-class Verdict:
-    turn: int
-    ticket: Ticket
-    """A copy, as it stood."""
-
-
-Entry = Utterance | Consultation | Verdict
 
 
 class Journal(threading.local):

@@ -190,14 +190,14 @@ class Soak:
             self.shared_files |= {Path(word) for word in words if word.startswith(f"{shared_memory.FOLDER}/")}
 
 
-def run(count: int, kill_share: float, seed: int) -> list[str]:
+def run(count: int, kill_share: float, seed: int, bundle: Path | None) -> list[str]:
     """Prints its findings, and returns the faults."""
     os.environ.setdefault("ROS_DOMAIN_ID", _DOMAIN)
     default_to_loopback()
     from talkdown_ros import names
     from talkdown_ros.client import RosSession
 
-    chance, settings, namespace = random.Random(seed), Settings(speed=0), private_namespace()
+    chance, settings, namespace = random.Random(seed), Settings(bundle=bundle, speed=0), private_namespace()
     older_files, durations_s = set(shared_memory.FOLDER.iterdir()), [1.0]
     with ExitStack() as resources:
         moves = resources.enter_context(tempfile.NamedTemporaryFile("r"))
@@ -242,7 +242,8 @@ def _report_memory(memory_mb: dict[tuple[str, int], list[float]]) -> list[str]:
             lines[name] = f"{name}: {early_mb:.0f} to {late_mb:.0f} MB over {len(warm)} missions"
             if late_mb - early_mb > max(_FLAT_SHARE * early_mb, _FLAT_MB):
                 faults.append(f"memory grows: {lines[name]}")
-    print(*lines.values(), sep="\n")
+    for line in lines.values():
+        print(line)
     return faults
 
 
@@ -267,8 +268,9 @@ def main() -> int:
     parser.add_argument("--missions", type=int, default=200)
     parser.add_argument("--kills", type=float, default=0.15, help="the share of missions in which a process is killed")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--bundle", type=Path, help="the models (default: the bundle that ships)")
     args = parser.parse_args()
-    faults = run(args.missions, args.kills, args.seed)
+    faults = run(args.missions, args.kills, args.seed, args.bundle)
     print(*faults or ["No lost turn, no unasked move, no growing memory, and nothing left behind."], sep="\n")
     return int(bool(faults))
 

@@ -12,8 +12,9 @@ from talkdown_interfaces.action import Fly
 
 from talkdown.dialog.spelling import load_dictionary
 from talkdown.errors import FlightFault
+from talkdown.flight.entries import Call, Consultation, Entry, Utterance, Verdict
 from talkdown.flight.guide import NoCamera
-from talkdown.flight.journal import Call, Consultation, Entry, JournalledFlight, Utterance, Verdict
+from talkdown.flight.journal import JournalledFlight
 from talkdown.flight.rate import TOO_FAST, TurnRate
 from talkdown.flight.result import Progress
 from talkdown.flight.tasks import Search, under_way
