@@ -12,7 +12,7 @@ from pathlib import Path
 import rasterio
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import Compression, Interleaving
-from rasterio.errors import RasterioError, RasterioIOError
+from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 _LOGGED_DAMAGE = re.compile(r"Corrupt JPEG data: (?!\d extraneous)|Premature end|IO error|TIFF\w+Directory:(Fail|Can)")
@@ -24,7 +24,7 @@ class Spoilt(Exception):
     """Damage that gave pixels all the same."""
 
 
-READ_ERRORS = (Spoilt, RasterioError, RasterioIOError, CPLE_BaseError, UnicodeError)
+READ_ERRORS = (Spoilt, RasterioError, OSError, CPLE_BaseError, UnicodeError)
 
 
 class _Listener(logging.Handler):

@@ -36,6 +36,7 @@ class Raster:
     """May serve several threads. Raises InputError, in which the file is called `noun`."""
 
     def __init__(self, path: Path, noun: str, *, read_whole: bool = False) -> None:
+        """`read_whole` says that windows will cover all of it."""
         if not path.is_file():
             raise InputError(f"{noun} {path} is a folder" if path.is_dir() else f"no such {noun}: {path}")
         self._name, self._read_whole = f"{noun} {path}", read_whole
