@@ -29,6 +29,7 @@ CONDITIONS = {
     "cool": Condition(Light(gains=(0.85, 1.0, 1.18))),
     "dark": Condition(Light(gains=(0.55, 0.55, 0.55))),
     "bright": Condition(Light(gains=(1.45, 1.45, 1.45))),
+    "grey": Condition(Light(saturation=0.0)),
     "blur": Condition(Light(blur_px=2.0)),
     "haze": Condition(Light(haze=0.35)),
     "tilt": Condition(tilt_deg=12.0),

@@ -25,7 +25,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         type=str.lower,
         default="plain",
         metavar="NAME",
-        help="another camera or light: warm, cool, dark, bright, blur, haze, tilt, gsd-0.05 or gsd-1",
+        help="another camera or light: warm, cool, dark, bright, grey, blur, haze, tilt, gsd-0.05 or gsd-1",
     )
 
     add = _add_benchmark(benchmarks, "andh", "fly AVDN's ANDH episodes", "an AVDN annotation file", run_andh)
