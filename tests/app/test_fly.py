@@ -4,6 +4,8 @@ import os
 import pty
 import signal
 import socket
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 
@@ -131,3 +133,10 @@ def test_an_interrupted_command_leaves_a_real_vehicle_hovering(px4, number):
     threading.Event().wait(0.5)
     assert (status, err) == (1, "talkdown: interrupted\n")
     assert vehicle.pose.lat == pytest.approx(stopped.lat, abs=1e-5)
+
+
+def test_an_exact_move_loads_no_scene_and_no_navigator():
+    watched = {"rasterio", "scipy", "PIL", "talkdown.perception.detector", "talkdown.navigation.navigator"}
+    script = f"import sys; from talkdown_app.main import main; print(main(), {watched} & sys.modules.keys())"
+    run = subprocess.run([sys.executable, "-c", script, "fly", "80 m north"], capture_output=True, text=True)
+    assert run.stdout.splitlines()[-1] == "0 set()"

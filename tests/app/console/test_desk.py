@@ -2,12 +2,15 @@
 
 import random
 import threading
+from types import SimpleNamespace
 
 import pytest
 from consoles import WAIT_S, metres_from, scripted_session, until
 from scripted import BIG_RED, SMALL_RED
 
+from talkdown import limits
 from talkdown.errors import FlightFault
+from talkdown.flight import rate
 from talkdown_app.console.desk import Desk
 from talkdown_app.console.feed import LocalFeed
 from talkdown_app.console.status import Board
@@ -133,3 +136,14 @@ def test_a_fault_ends_its_turn_and_is_told_once():
     assert [line[1:] for line in console.desk.lines[1:]] == [
         (kind, "The bridge is gone.") for kind in ("failed", "notice")
     ]
+
+
+def test_a_flood_of_turns_is_refused_and_does_not_queue(monkeypatch):
+    monkeypatch.setattr(rate, "time", SimpleNamespace(monotonic=lambda: 0.0))
+    console, released = Console(), threading.Event()
+    console.desk._in_order.submit(released.wait, WAIT_S)
+    for _ in range(limits.MAX_TURNS_PER_S + 11):
+        console.desk.say("where are you?")
+    assert [line.text for line in console.desk.lines].count(rate.TOO_FAST.message) == 10
+    released.set()
+    console.settle()

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 
 import numpy as np
@@ -49,11 +50,10 @@ def test_a_map_reads_alike_however_it_was_saved(clean, tmp_path, name, content):
     assert facts(read_streets(tmp_path / name)) == facts(read_streets(clean))
 
 
-def test_pbf_reads_as_xml_does(clean, tmp_path):
-    with osmium.SimpleWriter(str(tmp_path / "grid.osm.pbf")) as writer:
-        for found in osmium.FileProcessor(str(clean)):
+def write_pbf(source, path):
+    with osmium.SimpleWriter(str(path)) as writer:
+        for found in osmium.FileProcessor(str(source)):
             writer.add(found)
-    assert facts(read_streets(tmp_path / "grid.osm.pbf")) == facts(read_streets(clean))
 
 
 @pytest.mark.parametrize(
@@ -74,6 +74,20 @@ def test_a_bad_map_gets_one_line(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause) as error:
         read_streets(tmp_path / name)
     assert name in str(error.value) and "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "pbf"])
+@pytest.mark.parametrize("kept", [0.3, 0.7, 0.99])
+def test_a_packed_map_that_is_cut_short_is_named(clean, tmp_path, suffix, kept):
+    path = tmp_path / f"plan é.osm.{suffix}"
+    if suffix == "pbf":
+        write_pbf(clean, path)
+    else:
+        path.write_bytes({"gz": gzip, "bz2": bz2}[suffix].compress(clean.read_bytes()))
+    assert facts(read_streets(path)) == facts(read_streets(clean))
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match="not a whole OpenStreetMap"):
+        read_streets(path)
 
 
 def test_a_map_past_the_limit_is_refused(clean, monkeypatch):

@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -59,5 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # NumPy's products are too small here to gain from threads, and those spin on the cores that the networks need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # Or Python searches every module for garbage as it exits, for a tenth of a second.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # A street's name may not fit the terminal's encoding.
     logging.basicConfig(format="%(message)s")
     return exit_status(lambda: (args := parse_arguments(argv)).run(args))

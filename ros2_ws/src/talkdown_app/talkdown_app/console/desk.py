@@ -12,10 +12,9 @@ from typing import NamedTuple
 from talkdown import limits
 from talkdown.dialog import intents, replies
 from talkdown.dialog.interpreter import interpret
-from talkdown.dialog.phrases import set_phrase
 from talkdown.dialog.streets import Senses
-from talkdown.dialog.text import normalise
 from talkdown.errors import FlightFault, InputError
+from talkdown.flight.rate import TOO_FAST, TurnRate, is_stop
 from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
 from talkdown.flight.session import Finish, Session
 from talkdown.guard import Ticket
@@ -42,10 +41,6 @@ class Question(NamedTuple):
     """What a tap may say."""
 
 
-def is_stop(text: str) -> bool:
-    return len(text) <= limits.MAX_TEXT_CHARS and set_phrase(normalise(text)) == intents.Control(intents.Command.STOP)
-
-
 class Desk:
     """Thread-safe. Only `close` and `hear_notices` may wait."""
 
@@ -56,6 +51,7 @@ class Desk:
         self._lock = threading.RLock()
         self._idle = threading.Condition(self._lock)
         self._in_order = ThreadPoolExecutor(max_workers=1)
+        self._rate = TurnRate()
         self._ids = itertools.count(1)
         self._lines: deque[Line] = deque(maxlen=_KEPT_LINES)
         self._open_turns: set[int] = set()
@@ -83,7 +79,11 @@ class Desk:
         elif is_stop(text):
             self.stop(text)
         else:
-            self._queue(text)
+            with self._lock:
+                if self._rate.admits(text, overlaps=self.busy):
+                    self._queue(text)
+                else:
+                    self.note(TOO_FAST.outcome.value, TOO_FAST.message)
 
     def answer(self, question_id: int, choice: int) -> None:
         """Does nothing once that question has closed, when the same words would be a new order."""

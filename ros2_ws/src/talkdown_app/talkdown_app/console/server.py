@@ -19,8 +19,9 @@ from aiohttp.typedefs import Handler
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from talkdown.errors import FlightFault, InputError
+from talkdown.flight.rate import is_stop
 from talkdown.pages import PAGE_HEADERS
-from talkdown_app.console.desk import Desk, is_stop
+from talkdown_app.console.desk import Desk
 from talkdown_app.console.door import Door
 from talkdown_app.console.feed import Feed
 from talkdown_app.console.ground import Ground
