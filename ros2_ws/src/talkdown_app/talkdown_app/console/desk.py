@@ -12,9 +12,10 @@ from typing import NamedTuple
 from talkdown import limits
 from talkdown.dialog import intents, replies
 from talkdown.dialog.interpreter import interpret
+from talkdown.dialog.stops import is_stop
 from talkdown.dialog.streets import Senses
 from talkdown.errors import FlightFault, InputError
-from talkdown.flight.rate import TOO_FAST, TurnRate, is_stop
+from talkdown.flight.rate import TOO_FAST, TurnRate
 from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
 from talkdown.flight.session import Finish, Session
 from talkdown.guard import Ticket

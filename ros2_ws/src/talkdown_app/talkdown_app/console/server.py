@@ -18,8 +18,8 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from talkdown.dialog.stops import is_stop
 from talkdown.errors import FlightFault, InputError
-from talkdown.flight.rate import is_stop
 from talkdown.pages import PAGE_HEADERS
 from talkdown_app.console.desk import Desk
 from talkdown_app.console.door import Door

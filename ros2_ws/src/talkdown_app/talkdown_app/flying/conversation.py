@@ -3,7 +3,10 @@
 import queue
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
+from talkdown import limits
+from talkdown.dialog.stops import is_stop
 from talkdown.errors import FlightFault
 from talkdown.flight.result import Progress
 from talkdown.flight.session import Finish, Session
@@ -29,6 +32,11 @@ def converse(session: Session, texts: Iterable[str], may_ask: bool, reply: Show,
     def read() -> None:
         try:
             for text in texts:
+                if typed.qsize() > limits.MAX_TURNS_PER_S and is_stop(text):  # It must not wait behind a paste.
+                    with suppress(queue.Empty):
+                        while True:
+                            typed.get_nowait()
+                    reply("Dropped the instructions that were waiting before the stop.")
                 typed.put(text)
         finally:
             typed.put(None)

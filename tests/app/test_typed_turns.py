@@ -1,0 +1,24 @@
+import threading
+from types import SimpleNamespace
+
+from talkdown_app.flying.conversation import converse
+
+
+def test_a_stop_does_not_wait_behind_a_long_paste():
+    begun, replies, first_begun, all_typed = [], [], threading.Event(), threading.Event()
+
+    def typing():
+        yield "10 m north"
+        first_begun.wait(60)
+        yield from ["10 m east"] * 500
+        yield "stop"
+        all_typed.set()
+
+    def begin(text, may_ask):
+        begun.append(text)
+        first_begun.set()
+        all_typed.wait(60)
+        return lambda _: SimpleNamespace(message="Done.")
+
+    converse(SimpleNamespace(begin=begin, take_notices=list), typing(), True, replies.append, replies.append)
+    assert begun == ["10 m north", "stop"] and replies[0].startswith("Dropped")
