@@ -4,7 +4,7 @@ import re
 
 from talkdown.dialog.compass import DEGREE_WORDS, DEGREES, SLIGHTLY
 from talkdown.dialog.distances import UNIT
-from talkdown.dialog.lexicon import LOOKS
+from talkdown.dialog.lexicon import LOOKS, any_of
 from talkdown.dialog.mentions import Rule, follows
 from talkdown.dialog.numbers import NUMBER, NUMBER_START, number_value
 
@@ -39,7 +39,7 @@ _EMPHATIC_NEXT = re.compile(r" (?:next|there|here|now|away|up to|over|above|behi
 _ON_THE_WAY = re.compile(r" (?:over|past|across|along|through) the [^,.;]+(?:,| to | until | till | for [0-9])")
 """In "go right over the field to the barn" the field is not the goal, so "right" does not mean "exactly"."""
 _LONE_DESCRIPTION = re.compile(
-    rf", (?:the|an?|{'|'.join(sorted(LOOKS))})\b(?!.*(?:left|right|ahead|front|behind you|clock|north|south|east|west))"
+    rf", (?:the|an?|{any_of(LOOKS)})\b(?!.*(?:left|right|ahead|front|behind you|clock|north|south|east|west))"
 )
 """After this, an opening "right," is the only direction given, and so more than "OK"."""
 _SURELY_A_SIDE = re.compile(
@@ -88,7 +88,7 @@ def _is_a_side(match: re.Match[str]) -> bool:
     text, end = match.string, match.end()
     if match["side"] == "left":
         leftover = _OVER_NOTHING.match(text, end) and not follows(match, _MOTION)
-        return follows(match, _SURELY_A_SIDE) or not (leftover or follows(match, _DEPARTED))
+        return bool(follows(match, _SURELY_A_SIDE)) or not (leftover or follows(match, _DEPARTED))
     if text.startswith((" angle", "-angle"), end) or follows(match, _CORRECT_ONE):
         return False
     if follows(match, _ON_COURSE) and text.startswith((" direction", " way", " track", " path", " course"), end):
@@ -121,7 +121,7 @@ BODY_RULES = (
     ),
     Rule(
         DEGREE_WORDS,
-        rf"\b{_SENSE}(?: side| turn)?(?: by| about| around| of)? (?P<angle>{NUMBER}){DEGREES}",
+        rf"\b{_SENSE}(?: side| turn)?(?: by| about| around| of)? \(?(?P<angle>{NUMBER}){DEGREES}",
         _angle,
     ),
     Rule(

@@ -19,7 +19,7 @@ _NO_NOUN_NEXT = (
 )
 _CLOCK_WORDS = ("clock", "oclock", "oc", "am", "pm", "p", "your")
 _LEADS_TO_AN_HOUR = re.compile(r"\b(?:your|our|at|towards?)(?: about| around| roughly)? $")
-_THING_AROUND = re.compile(rf"(?:,|\b(?:{'|'.join(sorted(THINGS))})) around $")
+_AROUND = re.compile(r"(?:,|\b(?P<word>\w+)) around $")
 _LEADS_TO_HOURS = re.compile(r"\b(?:direction(?: of| is| to)?|towards?|turn(?: to| on)?|at|your) $")
 _PAST = {"half past": 0.5, "quarter past": 0.25, "quarter to": -0.25}
 
@@ -39,8 +39,9 @@ def _time(match: re.Match[str]) -> float:
 
 def _bare_hour(match: re.Match[str]) -> float | None:
     ends_a_clause = match.string[match.end() : match.end() + 1] in ",.;"
-    is_direction = follows(match, _LEADS_TO_AN_HOUR) or (ends_a_clause and follows(match, _THING_AROUND))
-    return _time(match) if is_direction else None
+    around = ends_a_clause and follows(match, _AROUND)
+    places_a_thing = around and (around["word"] is None or around["word"] in THINGS)
+    return _time(match) if places_a_thing or follows(match, _LEADS_TO_AN_HOUR) else None
 
 
 def _in_hours(match: re.Match[str]) -> float | None:
@@ -75,6 +76,11 @@ CLOCK_RULES = (
         ("half", "quarter"),
         rf"\b(?P<part>half[ -]past|quarter[ -](?:past|to))[ -](?P<time>{_HOUR})\b{_OCLOCK}?",
         lambda match: _degrees(_hours(match["time"]) + _PAST[match["part"].replace("-", " ")]),
+    ),
+    Rule(
+        ("half",),
+        rf"(?:(?<=\bat )|(?<=\byour ))half (?P<time>{_HOUR})(?:{_OCLOCK}|{_NO_NOUN_NEXT})",
+        lambda match: _degrees(_hours(match["time"]) + 0.5),
     ),
     Rule(_CLOCK_WORDS, rf"{_START}(?P<time>{_TIME}){_OCLOCK}", _time),
     Rule(

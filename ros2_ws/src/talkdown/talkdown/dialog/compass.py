@@ -4,7 +4,7 @@ import re
 
 from talkdown.dialog.distances import UNIT
 from talkdown.dialog.lexicon import COMPASS_WORDS
-from talkdown.dialog.mentions import Rule, follows
+from talkdown.dialog.mentions import ANY_DIGIT, Rule, follows
 from talkdown.dialog.numbers import DIGIT_WORD, NUMBER, NUMBER_START, number_value, spoken_digits
 
 _POINTS = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse", "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
@@ -13,7 +13,7 @@ _NAMES = {"n": "north", "e": "east", "s": "south", "w": "west"}
 _CARDINAL = "(?:north|east|south|west)"
 _LONGEST_FIRST = sorted(_POINTS, key=len, reverse=True)
 _SPELT_OUT = "|".join("(?: ?[-/] ?| )?".join(_NAMES[letter] for letter in point) for point in _LONGEST_FIRST)
-_ABBREVIATED = "|".join("[.-]?".join(point) for point in _LONGEST_FIRST)
+_ABBREVIATED = "|".join("[./-]?".join(point) for point in _LONGEST_FIRST)
 
 SLIGHTLY = r"(?:slight(?:ly)?|(?:a )?(?:little bit|bit|touch|tad)|a (?:little|shade|hair)|somewhat)"
 DEGREE_WORDS = ("degrees", "degree", "deg", "degs", "°")
@@ -22,6 +22,7 @@ _BEARING = rf"(?P<bearing>{DIGIT_WORD}(?:[ -]{DIGIT_WORD}){{2}}|{NUMBER})(?![a-z
 _POINT_STARTS = r"(?<!th[ -])(?<![ae]st[ -])"
 _POINT_ENDS = r"(?=$|[,.;!?]| (?:of (?:you|here)|to|until|till|across|over|past|along|there|is)\b)"
 _LEADS_TO_A_LETTER = re.compile(rf"(?:[0-9 ]{UNIT}|\b(?:go|fly|head|move|face|due|further|to the)) $")
+_A_DISTANCE = re.compile(rf" [0-9.,]+ ?{UNIT}")
 
 
 def _named(match: re.Match[str]) -> float:
@@ -29,8 +30,9 @@ def _named(match: re.Match[str]) -> float:
 
 
 def _abbreviated(match: re.Match[str]) -> float | None:
-    point = re.sub("[.-]", "", match[0])
-    return _BEARING_DEG[point] if len(point) > 1 or follows(match, _LEADS_TO_A_LETTER) else None
+    point = re.sub("[./-]", "", match[0])
+    opens_a_move = match.start() == 0 and _A_DISTANCE.match(match.string, match.end())
+    return _BEARING_DEG[point] if len(point) > 1 or opens_a_move or follows(match, _LEADS_TO_A_LETTER) else None
 
 
 def _numbered(match: re.Match[str]) -> float | None:
@@ -66,6 +68,9 @@ COMPASS_RULES = (
         rf"(?:(?<=\bat )|(?<=\bto )|(?<=\bon )|(?<=towards )|(?<=toward )|(?<=face )|\b(?=0[0-9]{{2}}|\S+ ?\S+ true))"
         rf"{_BEARING}{DEGREES}(?: true|(?! (?:angle|left|right|(?:to|on|off) (?:the |your )?(?:left|right)|to it)))",
         _numbered,
+    ),
+    Rule(
+        (ANY_DIGIT,), r"(?:(?<=\bat )(?=0)|(?<=\bface ))(?P<bearing>[0-9]{3})(?=$|[,.;!](?![0-9])| [a-z]{3})", _numbered
     ),
     Rule(
         _NAMES.values(),

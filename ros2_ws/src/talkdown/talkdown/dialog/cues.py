@@ -60,7 +60,8 @@ _LEAD_IN_CHARS = 40
 
 
 def find_directions(text: str) -> list[Direction]:
-    return [Direction(start, end, degrees, _KINDS[rule]) for start, end, degrees, rule in find_mentions(text, _KINDS)]
+    mentions = find_mentions(text, tuple(_KINDS))
+    return [Direction(start, end, degrees, _KINDS[rule]) for start, end, degrees, rule in mentions]
 
 
 def bearings_deg(text: str, directions: list[Direction], heading_deg: float) -> list[float]:

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from talkdown import limits
-from talkdown.dialog import lexicon, replies, topic
+from talkdown.dialog import lexicon, replies, stops, topic
+from talkdown.dialog.distances import ambiguous_distance
 from talkdown.dialog.intents import (
     Command,
     Confirm,
@@ -17,56 +18,53 @@ from talkdown.dialog.intents import (
     Seek,
     Stages,
 )
-from talkdown.dialog.moves import parse_move, what_is_missing
+from talkdown.dialog.mood import why_no_order
+from talkdown.dialog.moves import parse_mistyped_move, parse_move, what_is_missing
 from talkdown.dialog.negation import Negation, split_negation
-from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP, REQUEST, agrees, set_phrase
+from talkdown.dialog.phrases import FIRM_STOP, REQUEST, agrees, set_phrase
 from talkdown.dialog.rejections import is_rejection
-from talkdown.dialog.spelling import correct_spelling
+from talkdown.dialog.spelling import WORD, correct_spelling
 from talkdown.dialog.streets import Senses, landmark, read_directions
 from talkdown.dialog.text import normalise
 
 _STOP = Control(Command.STOP)
-_STOP_WORD = rf"(?:{FIRM_STOP}|{MILD_STOP})\b"
-_STOP_OBJECT = r"(?: (?:that|position|for me)\b)?"
-_LEADING_STOPS = re.compile(rf"(?:\W*(?:(?:no|hey|oh|please|drone|ok|okay)\W+){{0,4}}{_STOP_WORD}{_STOP_OBJECT})+")
-_WHERE_TO_STOP = re.compile(
-    r" (?!before (?:you|it) (?!reach|get to))(?:(?:right|just|directly|exactly|somewhere|a bit|a little) )?"
-    r"(?:(?:at|when|where|once|by|near|on|in|next|until|short|halfway|about|sign"
-    rf"|{'|'.join(sorted(lexicon.RELATIONS | lexicon.COMPASS_WORDS))})\b|[0-9])"
-)
-_RETRACTION = re.compile(
-    r"\b(?:no|actually|oh)\W+(?:(?:wait|stop|cancel)(?: that| it)?\W*){1,3}$|\b"
-    r"(?:never ?mind|(?:scratch|cancel|belay) that|abort)\W*$"
-)
-_STOP_AS_A_CLAUSE = re.compile(rf"[,.;!?-] ?(?:please |so )?{_STOP_WORD}(?: now| please)?(?:$|[,.;!])")
-_STOP_AS_A_THING = re.compile(r"\b(?:(?:bus|tram) stop|stop (?:line|sign)s?)\b")
-_STOP_AS_A_GOAL = re.compile(
-    rf"{_STOP_AS_A_THING.pattern}|\b(?:your|our|the|next|first|last|final) stop(?= ?:| is\b)"
-    r"|\bstop(?= (?:at|over|above) (?!once))"
-)
-_ANY_STOP = re.compile(rf"\b(?:{FIRM_STOP})\b")
-_ANY_MILD_STOP = re.compile(rf"(?<!and )(?<!then )(?<!where to )\b(?:{MILD_STOP})\b")
-_STOP_DOING = re.compile(rf"\b(?:{FIRM_STOP}|quit) (?:going|flying|moving|heading|searching|looking|following)\b")
-_NOT_STOPPING = re.compile(rf"[\w' ]*?(?:n'?t|not|never|no need to) {_STOP_WORD}\W*(?:now|yet|there|here|please)?\W*")
 _LEADING_NO = re.compile(r"^(?:(?:no+|nope|nah) ?[,.!;-]+ ?)+")
 _HAS_A_VERB = re.compile(r"\b(?:go|fly|move|head|climb|descend|turn|rotate|face|rise|drop|ascend|come|nudge)\b")
+_POLITE = re.compile(rf"\b(?:(?!\w+ we (?:land|take ?off)){REQUEST}|please)\b")
 _CHAINED_CONTROL = re.compile(r"\b(?:take ?off|land|(?:come|go|return|fly) home)\b")
 
 
 def interpret(text: str, answering: bool = False, senses: Senses = Senses.CAMERA) -> Intent:
     """Never raises. `answering` says that the navigator has asked a question and waits for the answer."""
+    if stops.is_stop(text):  # Before spelling, whose dictionary takes a moment to load.
+        return _STOP
     if len(text) > limits.MAX_TEXT_CHARS or len(plain := normalise(text)) > limits.MAX_TEXT_CHARS:
         return NotUnderstood(replies.TOO_LONG)
     if not plain:
         return NotUnderstood(replies.EMPTY)
-    if set_phrase(plain) == _STOP:  # Before spelling, whose dictionary takes a moment to load.
-        return _STOP
     plain = correct_spelling(plain)
-    if _RETRACTION.search(plain) and not split_negation(plain):
+    intent = _reading(plain, text, answering, senses)
+    if _moves(intent) and (doubt := _doubt(intent, plain, answering)):
+        intent = NotUnderstood(doubt)
+    return _STOP if isinstance(intent, NotUnderstood) and stops.says_stop(plain) else intent
+
+
+def _moves(intent: Intent) -> bool:
+    return isinstance(intent, Seek | Stages | ExactMove | Control) and intent != _STOP
+
+
+def _doubt(intent: Intent, plain: str, answering: bool) -> str | None:
+    if distance := ambiguous_distance(plain):
+        return replies.AMBIGUOUS_NUMBER.format(distance)
+    is_an_answer = answering and lexicon.ORDER_VERBS.isdisjoint(WORD.findall(plain))
+    return why_no_order(plain) if isinstance(intent, Seek | Stages) and not is_an_answer else None
+
+
+def _reading(plain: str, text: str, answering: bool, senses: Senses) -> Intent:
+    if stops.retracts(plain):
         return _STOP
-    stops = _LEADING_STOPS.match(plain)
-    if stops and not _WHERE_TO_STOP.match(plain, stops.end()):
-        return _after_a_stop(stops[0], plain[stops.end() :], text, answering, senses)
+    if stop := stops.opening_stop(plain):
+        return _after_a_stop(stop, plain[len(stop) :], text, answering, senses)
     return _meaning(plain, text, answering, senses)
 
 
@@ -91,8 +89,8 @@ def _meaning(plain: str, text: str, answering: bool, senses: Senses) -> Intent:
         return order
     if is_rejection(plain):
         return Seek(text)
-    stops = _is_a_stop_with_a_reason(plain)
-    if not stops and (directions := read_directions(text, senses)):
+    must_stop = stops.gives_a_reason_to_stop(plain)
+    if not must_stop and (directions := read_directions(text, senses)):
         if not (isinstance(directions, Stages) and directions.otherwise):
             return directions
         otherwise = _meaning(plain, text, answering, Senses.CAMERA)
@@ -100,30 +98,23 @@ def _meaning(plain: str, text: str, answering: bool, senses: Senses) -> Intent:
             return replace(directions, otherwise=otherwise)
         return replace(directions, otherwise=None) if otherwise == _STOP else otherwise
     if negation := split_negation(plain):
-        return _despite_negation(negation, text, answering)
-    if stops:
+        return _despite_negation(negation, plain, text, answering)
+    if must_stop:
         return _STOP
     if topic.asks_what_is_visible(plain):
         return Describe()
     if topic.names_a_place(plain):
         return Seek(text) if answering else landmark(text, senses)
     points = topic.points_at_something(plain)
-    if _ANY_STOP.search((_STOP_AS_A_GOAL if points else _STOP_AS_A_THING).sub("", plain)):
+    if stops.has_firm_stop(plain, may_be_a_goal=points):
         return _STOP
     if _CHAINED_CONTROL.search(plain) and re.search(r"\b(?:and|then)\b", plain):
         return NotUnderstood(replies.ONE_AT_A_TIME)
     if answering and topic.could_be_an_answer(plain):
         return Seek(text)
-    if points and not _ANY_MILD_STOP.search(plain):
+    if points and not stops.has_mild_stop(plain):
         return Seek(text)
     return NotUnderstood(what_is_missing(plain) or replies.NOT_UNDERSTOOD)
-
-
-def _is_a_stop_with_a_reason(plain: str) -> bool:
-    if _STOP_AS_A_CLAUSE.search(plain) and not topic.is_travel_order(_STOP_AS_A_CLAUSE.sub("", plain)):
-        return True
-    stop = _STOP_DOING.search(plain)
-    return stop is not None and not topic.is_travel_order(plain[: stop.start()])
 
 
 def _whole_order(plain: str, answering: bool) -> Intent | None:
@@ -133,22 +124,22 @@ def _whole_order(plain: str, answering: bool) -> Intent | None:
         intent = after_no
     # As an answer, "80 m north" says where the landmark is.
     if intent is None and (not answering or _HAS_A_VERB.search(order)):
-        intent = parse_move(order)
-    moves = isinstance(intent, Control | ExactMove) and intent != _STOP
-    if moves and "?" in plain and not re.search(rf"\b(?:{REQUEST}|please)\b", plain):
+        intent = parse_move(order) or parse_mistyped_move(order)
+    if intent and _moves(intent) and "?" in plain and not _POLITE.search(plain):
         return NotUnderstood(replies.ORDER_OR_QUESTION)
     return intent
 
 
-def _despite_negation(negation: Negation, text: str, answering: bool) -> Intent:
+def _despite_negation(negation: Negation, plain: str, text: str, answering: bool) -> Intent:
     if set_phrase(negation.asked) == _STOP:
         return _STOP
     if negation.forbids:
         wants_a_place = topic.asks_for_a_place(negation.asked)
     else:  # "Not the red one" picks the other of two, but says nothing of where to go unless the drone has asked.
-        wants_a_place = topic.names_a_place(negation.asked) or (answering and topic.could_be_an_answer(normalise(text)))
-    if wants_a_place:
+        wants_a_place = topic.names_a_place(negation.asked) or (answering and topic.could_be_an_answer(plain))
+    # Of "the wise shepherd never trusts a wolf", what is not negated looks like a description.
+    if wants_a_place and (answering or topic.is_travel_order(negation.asked) or not topic.is_a_saying(plain)):
         return Seek(text)
-    if all(_NOT_STOPPING.fullmatch(part) for part in negation.parts):
+    if all(map(stops.forbids_stopping, negation.parts)):
         return NoMove(replies.NOT_STOPPING)
     return NoMove(replies.WILL_NOT, forbids=True)

@@ -1,11 +1,18 @@
 """The words of flying by dialog, by the part that they play."""
 
+from collections.abc import Iterable
+
 from talkdown.dialog.numbers import NUMBER_WORDS
 from talkdown.perception import vocabulary
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern."""
+    return f"(?:{'|'.join(sorted(words))})"
 
 
 def _with_plurals(text: str) -> frozenset[str]:
@@ -78,6 +85,14 @@ NOT_PLACES = _words(
     """
 )
 
+SIGHTS = _with_plurals(
+    """
+    fire smoke flag sign box cross hole line mark letter number door ring bar club game crash accident flood snow ice
+    person people man men woman women child children kid boy girl team crew group body machine engine animal city town
+    """
+)
+"""Everyday words for what may be seen, though no detector knows them. Other such words are seldom landmarks."""
+
 MANNERS = _with_plurals(
     """
     sec second minute min moment hour while time speed pace rate knot mph kph kmh angle hurry rush step notch click
@@ -141,6 +156,12 @@ TRAVEL = _words(
     climb descend ascend rise drop rotate face veer bear reaching crossing
     """
 )
+ORDER_VERBS = frozenset(verb for verb in TRAVEL if not verb.endswith("ed")) | _words(
+    """
+    land takeoff resume keep carry launch lift touch enter stop check survey overfly orbit film photograph zip pop hop
+    nip dash
+    """
+)
 _BEARINGS = _words(
     """
     left right ahead forward forwards backward backwards straight clock oclock clockwise anticlockwise
@@ -150,7 +171,10 @@ _BEARINGS = _words(
     """
 )
 _CONTROL = _words(
-    "stop halt hold wait abort cancel pause freeze resume takeoff launch landing please thanks drone never avoid status"
+    """
+    stop halt hold wait abort cancel pause freeze resume takeoff launch land landing please thanks drone never avoid
+    status battery confirm
+    """
 )
 DETERMINERS = _words("the a an that this those these some any your our my")
 SENTENCE_WORDS = _words("is are was were be been has have had will would may might do does s re ll i you we")
@@ -178,5 +202,5 @@ KNOWN_WORDS = frozenset().union(
     THINGS, STAND_INS, LOOKS, CHOICES, RELATIONS, COMPASS_WORDS, TRAVEL, FUNCTION_WORDS, NUMBER_WORDS,
     _BEARINGS, _CONTROL, _SHORT_FORMS,
 )  # fmt: skip
-RARE_WORDS = frozenset(word for word in _RARE_THINGS if len(word) < 7) | _SHORT_FORMS
+RARE_WORDS = frozenset(word for word in _RARE_THINGS if len(word) < 7) - _CONTROL | _SHORT_FORMS
 """Known, but too unlikely to be what a typo meant."""

@@ -1,10 +1,11 @@
 """Finds the mentions of a quantity in a text by a list of rules, seeing through typos."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from talkdown.dialog.spelling import WORD, correct_spelling, correct_word
+from talkdown.dialog.spelling import WORD, correct_word, correct_words
 from talkdown.dialog.text import normalise
 
 ANY_DIGIT = "0"
@@ -17,8 +18,12 @@ class Rule:
     def __init__(self, keywords: Iterable[str], pattern: str, read: Callable[[re.Match[str]], float | None]) -> None:
         """For speed, `pattern` is tried only on a text that has one of `keywords`. `read` may reject a match."""
         self.keywords = frozenset(keywords)
-        self.pattern = re.compile(pattern)
         self.read = read
+        self._source = pattern
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self._source)
 
 
 class Mention(NamedTuple):
@@ -28,12 +33,13 @@ class Mention(NamedTuple):
     rule: Rule
 
 
-def find_mentions(text: str, rules: Iterable[Rule]) -> list[Mention]:
+@lru_cache(maxsize=256)
+def find_mentions(text: str, rules: tuple[Rule, ...]) -> Sequence[Mention]:
     """In the order of the normalised text. Where two overlap, the earlier rule wins."""
     typed = normalise(text)
     typed_words = WORD.findall(typed)
     words = list(map(correct_word, typed_words))
-    text = typed if words == typed_words else correct_spelling(typed)
+    text = typed if words == typed_words else correct_words(typed)
     keywords = set(words)
     if _DIGIT.search(text):
         keywords.add(ANY_DIGIT)
@@ -51,9 +57,9 @@ def find_mentions(text: str, rules: Iterable[Rule]) -> list[Mention]:
     return [old._replace(start=_typed_offset(typed, old.start), end=_typed_offset(typed, old.end)) for old in found]
 
 
-def follows(match: re.Match[str], context: re.Pattern[str]) -> bool:
-    """Whether `context`, which must end in `$`, comes just before the match."""
-    return context.search(match.string, max(0, match.start() - _CONTEXT_CHARS), match.start()) is not None
+def follows(match: re.Match[str], context: re.Pattern[str]) -> re.Match[str] | None:
+    """`context`, which must end in `$`, if it comes just before the match."""
+    return context.search(match.string, max(0, match.start() - _CONTEXT_CHARS), match.start())
 
 
 def _apply(rule: Rule, text: str) -> Iterator[Mention]:

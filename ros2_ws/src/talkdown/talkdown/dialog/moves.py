@@ -5,13 +5,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from talkdown.dialog import replies
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from talkdown.dialog import lexicon, replies
 from talkdown.dialog.body import BACK_UP, SLIGHT_DEG
 from talkdown.dialog.compass import DEGREES, SLIGHTLY
 from talkdown.dialog.cues import Direction, Distance, Kind, find_directions, find_distances
 from talkdown.dialog.intents import Command, Control, ExactMove, NotUnderstood, Step
 from talkdown.dialog.numbers import NUMBER, NUMBER_START
 from talkdown.dialog.phrases import TAKE_OFF, without_courtesy
+from talkdown.dialog.spelling import WORD, is_word
 
 NUDGE_M = 15.0
 NUDGE_HEIGHT_M = 10.0
@@ -20,24 +24,22 @@ MAX_STEP_M = 100_000.0
 
 _GO = (
     r"(?:(?:go|fly|move|head|proceed|travel|continue|keep going|keep flying|carry on|come|drift|slide|shift|strafe"
-    r"|advance|scoot|take (?:me|us|it)) )"
+    r"|advance|scoot|take (?:me|us|it)) (?:, )*)"
 )
+_HERE = r"(?:here|there|you|where you are|(?:your )?(?:current |present )?(?:position|location))"
 _GLUE = (
-    r"(?:(?:about|around|roughly|approximately|approx|exactly|precisely|another|further|farther|more|again|for|by|to"
-    r"|towards?|the|your|in|on|a|due|direction|of|distance|straight|directly|over|off|side|only|some"
-    r"|from (?:here|there|(?:your )?(?:current |present )?(?:position|location))) )*"
+    r"(?:(?:about|around|roughly|approximately|approx|like|exactly|precisely|another|further|farther|more|again|for|by"
+    r"|to|towards?|the|your|in|on|a|due|true|direction|of|distance|straight|directly|over|off|side|only|some"
+    rf"|from {_HERE}) )*"
 )
-_AFTERWORD = (
-    r"(?:(?:direction|side|more|further|farther|again|ish|of here|from here|from there"
-    r"|from your (?:current )?position) )*"
-)
+_AFTERWORD = rf"(?:(?:direction|side|more|further|farther|again|ish|(?:of|from) {_HERE}) )*"
 _WAY = rf"(?:at (?:about |around |your |the )*)?(?P<way>@[0-9]+|{BACK_UP}|back) "
 _LENGTH = r"(?P<length>#[0-9]+) "
 _LITTLE = rf"(?:(?:{SLIGHTLY}|a tiny bit|a smidge|a hair|little|bit) )"
 _UP = r"climb|ascend|rise|gain|up|upwards?|higher|raise|increase"
 _DOWN = r"descend|drop|sink|lose|down|downwards?|lower|reduce|decrease"
 _VERTICAL = (
-    rf"{_GO}?(?:straight |back )?(?P<sense>{_UP}|{_DOWN}) (?:back )?(?:(?:up|down|higher|lower) )?"
+    rf"(?:{_GO}|get )?(?:straight |back )?(?P<sense>{_UP}|{_DOWN}) (?:back )?(?:(?:up|down|higher|lower) )?"
     r"(?:(?:your |the )?(?:height|altitude) )?"
 )
 _LEVEL = r"(?:(?:a|an|the|your) )?(?:height|altitude) (?:(?:of|to) )?"
@@ -48,15 +50,19 @@ _TURN = (
     r"|(?:set|change) (?=@)) ?)"
 )
 _TAKE_OFF_TO = re.compile(
-    rf"(?:, )*{TAKE_OFF} (?:, )?(?:and )?(?:climb |hover |go up )?(?:to|at) (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?"
-    r"(?:, )*"
+    rf"(?:, )*{TAKE_OFF} (?:, )?(?:and )?(?:climb |hover |go up )?(?:to |at )?(?:{_LEVEL})?{_ABOUT}{_LENGTH}"
+    rf"{_HIGH}?(?:, )*"
 )
-_JOINT = re.compile(r"(?:(?:,|and|then|first|next|finally|after that|afterwards|followed by|also) )*")
+_JOINT = re.compile(r"(?:(?:,|and|then|than|first|next|finally|after that|afterwards|followed by|also) )*")
 _ENDING = re.compile(r"(?:(?:stop|hold|hover|wait|stay)(?: there| position)? )?(?:, )*")
 _ABOUT_TURN = re.compile(r"turn|spin|u[ -]?turn|about[ -]|(?:do|make) a 180")
 _STRAY_NUMBER = re.compile(rf"(?<![@#]){NUMBER_START}{NUMBER}(?![a-z])")
 _COORDINATES = re.compile(r"[0-9]\.[0-9]{2}[0-9]*[ ,°ns-]{1,5}[0-9]{1,3}\.[0-9]{2}")
-_MINUS = re.compile(r"(?:^|[^0-9a-z])-#")
+_NEVER_MISTYPED = lexicon.KNOWN_WORDS | lexicon.MANNERS
+_MOVE_WORDS = sorted(lexicon.KNOWN_WORDS - lexicon.THINGS - lexicon.LOOKS)
+_SAFE_TO_GUESS = {"go", "fly", "move", "head", "turn", "the", "your", "and", "then", "for", "about"}
+_LONGEST_MISTYPED_CHARS = 120
+_MINUS = re.compile(r"(?:(?<![0-9a-z])-|\bminus )$")
 
 
 @dataclass(frozen=True)
@@ -93,6 +99,21 @@ def parse_move(text: str) -> ExactMove | Control | NotUnderstood | None:
     return Control(Command.TAKE_OFF, marked.metres(take_off)) if take_off else ExactMove(steps)
 
 
+def parse_mistyped_move(text: str) -> ExactMove | NotUnderstood | None:
+    """For a typo that only the move round it explains. A guess that decides where to go is not flown."""
+    strange = [word for word in WORD.findall(without_courtesy(text)) if word not in _NEVER_MISTYPED]
+    if len(strange) != 1 or len(text) > _LONGEST_MISTYPED_CHARS:
+        return None
+    near = process.extract(strange[0], _MOVE_WORDS, scorer=OSA.distance, score_cutoff=1, limit=None)
+    mended = {word: re.sub(rf"(?<![a-z]){strange[0]}\b", word, text) for word, _, _ in near}
+    moves = {word: move for word, guess in mended.items() if isinstance(move := parse_move(guess), ExactMove)}
+    if not moves:
+        return None
+    word, move = next(iter(moves.items()))
+    is_sure = len(set(moves.values())) == 1 and word in _SAFE_TO_GUESS and not is_word(strange[0])
+    return move if is_sure else NotUnderstood(replies.MISTYPED.format(strange[0]))
+
+
 def what_is_missing(text: str) -> str | None:
     """Why a text that looks like a move is not one; None if it does not look like one."""
     if _COORDINATES.search(text):
@@ -122,10 +143,11 @@ def _mark(text: str) -> _Marked:
     for start, end, mark in sorted(marks):
         pieces += [unmarked[position:start], mark]
         position = max(position, end)
-    joined = "".join([*pieces, unmarked[position:]]).replace("&", " and ").replace("minus #", "-#")
+    joined = re.sub(r"minus (?=#)|(?<=approx)\.", "", "".join([*pieces, unmarked[position:]]).replace("&", " and "))
     words = re.findall(r"[@#][0-9]+|[\w'°]+|,", re.sub("[.;!]", ",", without_courtesy(joined)))
     marked = "".join(f"{word} " for word in words if word != "'")
-    return _Marked(marked, text, directions, distances, bool(_MINUS.search(joined)))
+    has_minus = any(_MINUS.search(text, 0, distance.start) for distance in distances)
+    return _Marked(marked, text, directions, distances, has_minus)
 
 
 def _steps(marked: _Marked) -> tuple[Step, ...]:
@@ -185,7 +207,8 @@ def _climb(marked: _Marked, match: re.Match[str], _: Step | None) -> Step | None
 
 def _turn(marked: _Marked, match: re.Match[str], _: Step | None) -> Step | None:
     degrees, kind, wording = marked.way(match)
-    if not (match["verb"] or match["noun"] or _ABOUT_TURN.match(wording) or "turn" in wording):
+    by_an_angle = kind is Kind.BODY and re.search(DEGREES, wording) and not marked.distances
+    if not (match["verb"] or match["noun"] or by_an_angle or _ABOUT_TURN.match(wording) or "turn" in wording):
         return None
     if kind is Kind.COMPASS:
         return None if match["little"] else Step(to_heading_deg=degrees)
@@ -199,9 +222,9 @@ _GRAMMAR: tuple[tuple[str, _Reader], ...] = (
     (rf"{_GO}?{_GLUE}{_LENGTH}(?:, (?=(?:at )?@[0-9]+ (?:, )*$))?{_GLUE}{_WAY}{_AFTERWORD}{_AT_HEIGHT}", _across),
     (rf"{_GO}?{_GLUE}{_WAY}(?:, (?=(?:about )?#[0-9]+ (?:, )*$))?{_GLUE}{_LENGTH}{_AFTERWORD}{_AT_HEIGHT}", _across),
     # "descend to 40 m", "set altitude 40 m", "fly at 40 m"
-    (rf"{_VERTICAL}to (?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
+    (rf"{_VERTICAL}(?:to |and maintain )(?:{_LEVEL})?{_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
     (rf"(?:{_GO}|set |change |get |hover |hold |maintain )?(?:to |at )?{_LEVEL}{_ABOUT}{_LENGTH}", _to_height),
-    (rf"(?:(?:fly|hover) at|(?:{_GO}|get )to(?= #[0-9]+ {_HIGH})) {_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
+    (rf"(?:(?:fly|hover|level off) at|(?:{_GO}|get )to(?= #[0-9]+ {_HIGH})) {_ABOUT}{_LENGTH}{_HIGH}?", _to_height),
     # "climb 10 m", "10 m higher"
     (
         rf"{_VERTICAL}(?:by )?{_ABOUT}(?:another )?{_LENGTH}"

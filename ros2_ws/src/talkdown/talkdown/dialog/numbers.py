@@ -17,12 +17,15 @@ _FRACTIONS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "quarters": 1 / 4
 NUMBER_WORDS = frozenset([*_COUNTS, *_SCALES, *_FRACTIONS])
 
 DIGIT_WORD = f"(?:{'|'.join(_ONES)})"
-_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -]?{DIGIT_WORD})?|{'|'.join(_TEENS)}|{DIGIT_WORD})"
-_HOW_MANY = rf"(?:(?:{_BELOW_100}|[0-9]{{1,2}}|a|(?:a )?(?:couple(?: of)?|few)|several)[ -])?"
-_BELOW_1000 = rf"(?:{_HOW_MANY}(?:hundred(?:[ -](?:and[ -])?{_BELOW_100})?|dozen)|{_BELOW_100})"
+BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -]?{DIGIT_WORD})?|{'|'.join(_TEENS)}|{DIGIT_WORD})"
+_HOW_MANY = rf"(?:(?:{BELOW_100}|[0-9]{{1,2}}|a|(?:a )?(?:couple(?: of)?|few)|several)[ -])?"
+_BELOW_1000 = rf"(?:{_HOW_MANY}(?:hundred(?:[ -](?:and[ -])?{BELOW_100})?|dozen)|{BELOW_100})"
 _IN_WORDS = rf"(?:{_HOW_MANY}thousand(?: (?:and )?{_BELOW_1000})?|{_BELOW_1000})(?: point(?: {DIGIT_WORD}){{1,3}})?"
-_THOUSANDS = r"[1-9][0-9]{0,2}(?:,[0-9]{3}|[ ']000){1,3}(?:\.[0-9]{1,9})?"
-_IN_DIGITS = rf"(?:{_THOUSANDS}|(?:[0-9] )?[1-9]/[2-8]|[0-9]{{1,9}}(?:\.[0-9]{{1,9}}|,[0-9]{{1,2}})?|\.[0-9]{{1,9}})"
+_THOUSANDS = r"[1-9][0-9]{0,2}(?:[,'][0-9]{3}| 000){1,3}(?:\.[0-9]{1,9})?"
+_IN_DIGITS = (
+    rf"(?:{_THOUSANDS}|(?:[0-9][ -])?[1-9]/[2-8](?:(?: of)? an?\b)?"
+    r"|[0-9]{1,9}(?:\.[0-9]{1,9}|,[0-9]{1,2})?|\.[0-9]{1,9})"
+)
 _FRACTION = r"(?:(?:a |one[ -])?(?:half|quarter)|(?:a |one[ -])(?:third|tenth)(?= of)|three[ -]quarters)"
 
 NUMBER_START = r"(?<![a-z0-9])(?<![0-9][.,:/])"

@@ -23,6 +23,14 @@ TOO_FAR = "That distance is far beyond my range."
 UNCLEAR_MOVE = 'I understood only part of that move. Say it like "100 m north, then climb 10 m".'
 ONE_AT_A_TIME = 'Give "take off", "land" and "come home" in a turn of their own.'
 ORDER_OR_QUESTION = "That reads as a question. If it is an order, say it without the question mark."
+MISTYPED = 'That looks like a move, but "{}" may be a typo. Please say it again.'
+AMBIGUOUS_NUMBER = '"{}" can be read in two ways. Write it like "1500 m" or "1.5 m".'
+_SAY_IT_PLAINLY = 'To send me there, say it like "go to the red roof".'
+ONLY_A_QUESTION = f"That reads as a question, so I stay. {_SAY_IT_PLAINLY}"
+ONLY_SUPPOSED = f"That reads as a supposition, so I stay. {_SAY_IT_PLAINLY}"
+ONLY_REPORTED = f"That reads as a report, so I stay. {_SAY_IT_PLAINLY}"
+NO_ORDER = f"I cannot tell whether that is an order. {_SAY_IT_PLAINLY}"
+NOT_YET = "I cannot keep an order for later. Give it when I should go."
 
 WILL_NOT = "Understood, I will not. Tell me what to do instead."
 WHERE_THEN = 'Where should I go? Say, for example, "back a bit" or "the other one".'

@@ -1,17 +1,20 @@
 """Mends typos in the words that matter to a flight, and leaves every real word alone."""
 
 import re
+import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 from spellchecker import SpellChecker
 
-from talkdown.dialog.lexicon import KNOWN_WORDS, RARE_WORDS
+from talkdown.dialog.lexicon import FUNCTION_WORDS, KNOWN_WORDS, ORDER_VERBS, RARE_WORDS
 
 WORD = re.compile(r"[^\W\d_]+")
 
-_TARGETS = sorted(word for word in KNOWN_WORDS - RARE_WORDS if len(word) >= 3)
+_COMMON_WORDS = KNOWN_WORDS - RARE_WORDS
+_TARGETS = sorted(word for word in _COMMON_WORDS if len(word) >= 3)
 _AMERICAN_SPELLINGS = (
     (re.compile(r"(?<=..)our(?=s?$|ed$|ing|ful|less|hood|ite|abl|er|ly)"), "or"),
     (re.compile(r"(?:(?<=cent)|(?<=met)|(?<=theat)|(?<=lit)|(?<=fib))re"), "er"),
@@ -20,15 +23,45 @@ _AMERICAN_SPELLINGS = (
     (re.compile(r"^grey"), "gray"),
 )
 """The dictionary has no British spellings."""
-_COMMON_MISSPELLINGS = {"fourty": "forty", "ninty": "ninety", "teh": "the", "bleu": "blue"}
-"""Nearness alone does not settle these."""
+_RESPELLINGS = {
+    "fourty": "forty", "ninty": "ninety", "niner": "nine", "teh": "the", "bleu": "blue", "blu": "blue", "wite": "white",
+    "ot": "to", "fo": "of", "og": "go", "wat": "what", "waht": "what", "ur": "your", "alt": "altitude",
+    "bldg": "building", "brg": "bearing", "fwd": "forward", "ccw": "anticlockwise", "cw": "clockwise",
+}  # fmt: skip
+"""Shorthand, and typos that nearness alone does not settle."""
+_RUNS_INTO_THE_NEXT = (
+    ORDER_VERBS | {word for word in FUNCTION_WORDS if len(word) > 2}
+    | {"to", "at", "do", "no", "dont", "never", "please", "metres", "meters", "feet"}
+)  # fmt: skip
+_RUNS_INTO_THE_LAST = ("roof", "lot")
+"""Other pairs are mostly names, such as Northgate and Redhill."""
+_ENDINGS = ("ll", "re", "ve", "th", "st", "nd", "rd")
+_VETOES = ("don't", "donot", "never", "shouldn't", "mustn't", "didn't", "stop")
+_AUXILIARY = re.compile(r"\b(?:do|mustn?|shouldn?|can|may|will) $")
+_BEFORE_A_WORD = re.compile(r"(?<![\w'])(?P<word>\w[\w'\";]{1,9})(?= (?P<next>\w+))")
+_CLAUSE_START = re.compile(r"(?:^|[,.;:!?] |\b(?:please|no|ok) )$")
+_EVERYDAY_USES = 20_000
+"""In the dictionary's counts: about 1 word in 80,000."""
+_CACHED_WORDS = 10_000
+_LONGEST_WORD = 24
 _TWO_EDITS_FROM_LENGTH = 8
 _RIVAL_FREQUENCY_RATIO = 20
 
 
+@lru_cache(maxsize=256)
 def correct_spelling(text: str) -> str:
-    """Changes nothing but misspelt words, which come back in lower case. Idempotent."""
-    return WORD.sub(_correct_match, text)
+    """Changes nothing but misspelt or run-together words, which come back in lower case. Idempotent."""
+    return correct_words(_BEFORE_A_WORD.sub(_mend_veto, part_words(text)))
+
+
+def correct_words(text: str) -> str:
+    """One word for another, so that each keeps its place."""
+    return _replace_words(text, correct_word)
+
+
+def part_words(text: str) -> str:
+    """Turns "goto the redroof" into "go to the red roof"."""
+    return _replace_words(text, _parted)
 
 
 def load_dictionary() -> None:
@@ -40,12 +73,20 @@ def is_word(word: str) -> bool:
     return word in KNOWN_WORDS or word in _english() or _american(word) in _english()
 
 
-@lru_cache(maxsize=50_000)
+def is_everyday(word: str) -> bool:
+    """Such as "money", but not "obelisk"."""
+    return _english()[word] > _EVERYDAY_USES
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
 def correct_word(word: str) -> str:
     """Takes lower case. A typo that could as well be another word is left as it is."""
-    if word in _COMMON_MISSPELLINGS:
-        return _COMMON_MISSPELLINGS[word]
-    if len(word) < 3 or not word.isascii() or is_word(word):
+    if word in _RESPELLINGS:
+        return _RESPELLINGS[word]
+    if not word.isascii():
+        bare = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+        return bare if bare in KNOWN_WORDS else word
+    if not 3 <= len(word) <= _LONGEST_WORD or is_word(word):
         return word
     max_edits = 2 if len(word) >= _TWO_EDITS_FROM_LENGTH else 1
     near = process.extract(word, _TARGETS, scorer=OSA.distance, score_cutoff=max_edits, limit=None)
@@ -60,10 +101,43 @@ def correct_word(word: str) -> str:
     return best if len(word) > 3 or _is_common_slip(word, best) else word
 
 
-def _correct_match(match: re.Match[str]) -> str:
-    lower = match[0].lower()
-    corrected = correct_word(lower)
-    return match[0] if corrected == lower else corrected
+def _replace_words(text: str, replacement: Callable[[str], str]) -> str:
+    def replace(word: re.Match[str]) -> str:
+        lower = word[0].lower()
+        return word[0] if lower in KNOWN_WORDS or replacement(lower) == lower else replacement(lower)
+
+    return WORD.sub(replace, text)
+
+
+@lru_cache(maxsize=_CACHED_WORDS)
+def _parted(word: str) -> str:
+    pairs = [
+        f"{first} {second}"
+        for first, second in ((word[:cut], word[cut:]) for cut in range(2, min(len(word), _LONGEST_WORD) - 1))
+        if (first in _RUNS_INTO_THE_NEXT and second in _COMMON_WORDS and second not in _ENDINGS)
+        or (first in _COMMON_WORDS and second in _RUNS_INTO_THE_LAST)
+    ]
+    # "Befor" is a typo, not "be for".
+    return word if not pairs or is_word(word) or OSA.distance(word, correct_word(word)) == 1 else pairs[0]
+
+
+def _mend_veto(token: re.Match[str]) -> str:
+    """Where it would change an order, one slip from a veto is taken for it, even in a real word: "font fly there"."""
+    typed = token["word"].lower()
+    word = re.sub(r"\W", "", re.sub(r"(.)\1\1+", r"\1", typed))
+    if word in KNOWN_WORDS and word not in ("don", "dont"):
+        return token[0]
+    before = token.string[max(0, token.start() - 8) : token.start()].lower()
+    before_an_order = correct_word(token["next"].lower()) in ORDER_VERBS
+    if before_an_order and _AUXILIARY.search(before) and OSA.distance(word, "not") == 1:
+        return "not"
+    veto = next((each for each in _VETOES if OSA.distance(word, each.replace("'", "")) <= 1), None)
+    if veto is None or typed in (veto, "dont"):
+        return token[0]
+    opens_a_clause = _CLAUSE_START.search(before)
+    if before_an_order:
+        return veto if opens_a_clause or word in ("don", "dont") or not is_word(word) else token[0]
+    return veto if word == "dont" or (opens_a_clause and not is_word(correct_word(word))) else token[0]
 
 
 def _american(word: str) -> str:

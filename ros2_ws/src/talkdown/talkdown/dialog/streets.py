@@ -9,7 +9,7 @@ from talkdown.dialog.intents import ByStreets, Command, Control, ExactMove, Inte
 from talkdown.dialog.moves import parse_move
 from talkdown.dialog.negation import split_negation
 from talkdown.dialog.phrases import bare_words, set_phrase
-from talkdown.dialog.spelling import WORD, correct_spelling
+from talkdown.dialog.spelling import WORD, correct_spelling, part_words
 from talkdown.dialog.text import normalise
 
 
@@ -19,10 +19,6 @@ class Senses(Enum):
     CAMERA = "camera"
     MAP = "map"
     BOTH = "both"
-
-
-def _any(words: frozenset[str]) -> str:
-    return f"(?:{'|'.join(sorted(words))})"
 
 
 _NTH = r"(?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|\d{1,2}(?:st|nd|rd|th)|next|following)"
@@ -45,7 +41,7 @@ _NTH_TURN = re.compile(
     rf"(?:{_CLAUSE_GOES_ON}| onto| into)"
     rf"|\btake (?:the|your) {_NTH} (?:side )?(?:street|road|turn|turning) (?:on|to) (?:the|your) {_SIDE}\b"
 )
-_NO_NAME = rf"(?!{_any(lexicon.DETERMINERS | lexicon.FUNCTION_WORDS | lexicon.COLOURS)}\b|dirt|main road|paved|gravel)"
+_NO_NAME = rf"(?!{lexicon.any_of(lexicon.FUNCTION_WORDS | lexicon.COLOURS)}\b|dirt|main road|paved|gravel)"
 _STREET_NAME = re.compile(
     rf"\b{_SIDE}(?: turn)? (?:onto|on to|into) {_NO_NAME}\w"
     rf"|\b(?:onto|into|on|along|follow|down|up|take|at|to) {_NO_NAME}[\w'-]+(?: {_NO_NAME}[\w'-]+)?"
@@ -67,7 +63,8 @@ _ALONG_THE_STREETS = re.compile(r"\b(?:along|by|via|follow(?:ing)?) (?:the stree
 
 _ROOF = re.compile(r"\broof")
 _SEEN_FROM_ABOVE = re.compile(
-    rf"\broof|\b{_any(lexicon.COLOURS)}(?: \w+)? (?:building|house|shed|barn|hall|warehouse|one|car|van|truck)s?\b"
+    rf"\broof|\b{lexicon.any_of(lexicon.COLOURS)}(?: \w+)? "
+    r"(?:building|house|shed|barn|hall|warehouse|one|car|van|truck)s?\b"
     r"|\b(?:the|an?)(?: \w+)? (?:pool|pond|field|trees?|grove|greenhouses?|solar|tanks?|boats?|barn|shed"
     r"|tennis|running track|van|truck)\b"
     r"(?! (?:market|shop|store|cafe|bar|pub|inn|hotel|restaurant|tavern|street|road|lane|avenue))"
@@ -89,7 +86,7 @@ def read_directions(text: str, senses: Senses) -> Intent | None:
     """None unless the turn gives directions along streets."""
     if senses is Senses.CAMERA:
         return None
-    typed = normalise(text)
+    typed = part_words(normalise(text))
     if (negation := split_negation(correct_spelling(typed))) and not _is_directions(negation.asked, senses):
         return None
     breaks = list(_BREAK.finditer(typed))

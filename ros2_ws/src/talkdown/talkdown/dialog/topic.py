@@ -2,17 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from talkdown.dialog import lexicon
-from talkdown.dialog.cues import find_directions, find_distances
+from talkdown.dialog.cues import Direction, find_directions, find_distances
 from talkdown.dialog.phrases import without_courtesy
-from talkdown.dialog.spelling import WORD, is_word
+from talkdown.dialog.spelling import WORD, is_everyday, is_word
 
 _QUALITIES = lexicon.LOOKS | lexicon.CHOICES | lexicon.COMPASS_WORDS | {"left", "right"}
 _ON_TOPIC = lexicon.THINGS | _QUALITIES | lexicon.RELATIONS
 _ENDS_A_NAME = lexicon.FUNCTION_WORDS | lexicon.RELATIONS | lexicon.TRAVEL | lexicon.COMPASS_WORDS
+_VISIBLE = lexicon.THINGS | lexicon.LOOKS
+_NOUNS = lexicon.THINGS | lexicon.STAND_INS
 _LOCATING = lexicon.RELATIONS | {"by", "near", "next", "with", "closest", "nearest"}
+_JOINS = _LOCATING | {"in", "on", "to", "into", "of", "and", "up"}
+_SPARE_WORDS_IN_AN_ORDER = _WORDS_FOR_A_FIRM_CUE = 4
 
 _STARTS_AN_ANSWER = {"one", "two", "number", "on", "at", "in", "it", "its", "has", "where", "there"}
 
@@ -46,7 +51,12 @@ _NAME_AS_A_CLAUSE = re.compile(
     rf"(?={_NAME})"
 )
 _DESTINATION = re.compile(r"\b(?:destination|your (?:fate|destiny)|(?:target|goal|fate) is|final point|to reach it)\b")
-_WISH = re.compile(r"\b(?:i (?:want|need|meant?|said)|i'm (?:after|looking for)|it(?:'?s| is) the|instead)\b")
+_WISH = re.compile(r"\b(?:(?:i|we) (?:want|need|meant?|said)|i'm (?:after|looking for)|it(?:'?s| is) the|instead)\b")
+_NO_THING = re.compile(r"\b(?:a lot(?= of| to be)|one(?= hundred| thousand))\b")
+_GOING_TO = re.compile(r"\b(?:go|fl[ye]w?|head)(?:ing)? (?:to|towards?|over)\b")
+_PRESENTS = re.compile(
+    r"\b(?:there(?:'?s| is| are)|it(?:'?s| is| has)|you(?:'ll| will| should) (?:see|find)|'d like)\b"
+)
 _CORRECTION = re.compile(
     r"\b(?:the other|(?:another|a different) one|wrong (?:one|place|spot)"
     r"|not (?:this|that|it|there|here|quite)|isn'?t it|too far"
@@ -73,11 +83,13 @@ _CHORE = re.compile(
 )
 _CHAT = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|love|hate|he|she|his|her|my|weather|favou?rite|price|cost|costs"
+    r"|(?:leaves|arrives|opens|closes|starts|me up)(?= at)"
     r"|(?<!that )(?<!which )(?<!you )(?<!we )(?:was|were)"
     r"|(?:i (?:like|am|have|had|live|went|feel|bought)|i'm)(?! looking| after| (?:\w+ )?(?:sure|certain|positive)))\b"
     r"|^you(?:'re|'ll| will| are| may)?\b(?!.*\bwrong\b)"
     r"(?!.{0,12}\b(?:see|find|notice|reach|pass|miss|look|want|over|close|near|too))"
 )
+_POINTS_THE_WAY = re.compile(r"(?:[,.;:] |\b(?:(?:on|to|off|at) (?:the|your)|turn|go|head|fly|then|just) )$")
 _ATTRIBUTION = re.compile(r"[.!?\"] -- ?[a-z]")
 _GENERALITY = re.compile(
     r"\b(?:always|never(?! mind)|often|ever|nobody|every(?:body|one|thing)?|things|life|wise|fool|luck|lucky|happiness"
@@ -93,6 +105,8 @@ class _Evidence:
     words: list[str]
     cues: int
     """Directions and distances."""
+    firm_cues: int
+    """Those that can mean nothing else: "to your right", but not "the right time"."""
     relevance: int
     """Cues, and words for things, their looks and their relations."""
     strangeness: int
@@ -115,16 +129,18 @@ def asks_what_is_visible(text: str) -> bool:
 
 def names_a_place(text: str) -> bool:
     seen = _weigh(text)
+    target = _TO_SOMETHING.search(seen.plain)
+    name = WORD.findall(target["name"]) if target else []
+    if target and target.start() == 0 and _names_a_thing(name) and lexicon.NOT_PLACES.isdisjoint(name):
+        return True
     if _is_a_saying(seen):
         return False
     if _DESTINATION.search(seen.plain) and (len(seen.words) > 8 or not _QUESTION.match(seen.plain)):
         return True
-    if target := _TO_SOMETHING.search(seen.plain):
-        name = WORD.findall(target["name"])
-        if not lexicon.NOT_PLACES.isdisjoint(name):
-            return seen.cues > 0 and _names_a_thing(seen.words)
-        if any(is_word(word) and word not in lexicon.KNOWN_WORDS for word in name):
-            return True
+    if not lexicon.NOT_PLACES.isdisjoint(name):
+        return seen.cues > 0 and _names_a_thing(seen.words)
+    if any(is_word(word) and word not in lexicon.KNOWN_WORDS for word in name):
+        return True
     if not _is_legible(seen) or _is_small_talk(seen):
         return False
     if not (_names_a_thing(seen.words) or _CORRECTION.search(seen.plain) or _describes(seen)):
@@ -161,6 +177,15 @@ def asks_for_a_place(text: str) -> bool:
     return False
 
 
+def is_a_saying(text: str) -> bool:
+    return _is_a_saying(_weigh(text))
+
+
+def locates(text: str) -> bool:
+    """Whether it says in which direction something lies."""
+    return bool(find_directions(text)) and (names_a_place(text) or bool(_IT_IS.search(text)))
+
+
 def could_be_an_answer(text: str) -> bool:
     """The drone's question has set the topic, so "left", "the larger" and "no idea" are enough."""
     seen = _weigh(text)
@@ -186,16 +211,54 @@ def _starts_with_a_name(phrase: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return " ".join(without_courtesy(text).split()).lstrip(" ,.!-\"'")
+    return " ".join(_NO_THING.sub("some", without_courtesy(text)).split()).lstrip(" ,.!-\"'")
 
 
+@lru_cache(maxsize=256)
 def _weigh(text: str) -> _Evidence:
     plain = _plain(text)
     words = WORD.findall(plain)
-    cues = len(find_directions(text)) + len(find_distances(text))
+    directions = find_directions(text)
+    cues = len(directions) + len(find_distances(text))
+    firm_cues = cues - sum(_may_be_figurative(text, direction) for direction in directions)
     relevance = cues + sum(word in _ON_TOPIC for word in words)
     strangeness = sum(1 if is_word(word) else 2 for word in words if word not in lexicon.KNOWN_WORDS)
-    return _Evidence(plain, words, cues, relevance, strangeness, bool(_TRAVEL_ORDER.search(plain)))
+    return _Evidence(plain, words, cues, firm_cues, relevance, strangeness, bool(_TRAVEL_ORDER.search(plain)))
+
+
+def _may_be_figurative(text: str, direction: Direction) -> bool:
+    is_bare = text[direction.start : direction.end] in ("left", "right", "behind", "back")
+    return is_bare and not _POINTS_THE_WAY.search(text, max(0, direction.start - 16), direction.start)
+
+
+def _is_mostly_about_something_else(seen: _Evidence) -> bool:
+    """Weighs the words from outside the lexicon against those for what can be seen, and where."""
+    visible = sum(word in _VISIBLE for word in seen.words)
+    strange = [word for word in seen.words if word not in lexicon.KNOWN_WORDS]
+    if seen.firm_cues and visible:  # People give their reasons: "the council wants photos of the dump to the west".
+        return False
+    if strange and not (seen.cues or seen.has(_NOUNS)) and all(map(_is_seldom_seen, strange)):
+        return True
+    if seen.ordered or "destination" in seen.words or _GOING_TO.search(seen.plain):
+        return len(strange) > visible + seen.cues + _SPARE_WORDS_IN_AN_ORDER
+    is_a_statement = _has_a_verb(seen) and not (_WISH.search(seen.plain) or _PRESENTS.search(seen.plain))
+    spare_words = -1 if is_a_statement else 0 if _has_a_verb(seen) else 2
+    return len(strange) > max(0, visible + _WORDS_FOR_A_FIRM_CUE * seen.firm_cues + spare_words)
+
+
+def _is_seldom_seen(word: str) -> bool:
+    return is_everyday(word) and word not in lexicon.SIGHTS
+
+
+def _has_a_verb(seen: _Evidence) -> bool:
+    """An auxiliary, or a strange word in a verb's form and place: "the farm sells eggs"."""
+    return seen.has(lexicon.SENTENCE_WORDS | {"always", "never", "often"}) or any(
+        noun in lexicon.THINGS
+        and word not in lexicon.KNOWN_WORDS
+        and word.endswith(("s", "ed"))
+        and after not in _JOINS
+        for noun, word, after in zip(seen.words, seen.words[1:], seen.words[2:], strict=False)
+    )
 
 
 def _is_legible(seen: _Evidence) -> bool:
@@ -204,11 +267,15 @@ def _is_legible(seen: _Evidence) -> bool:
 
 def _is_a_saying(seen: _Evidence) -> bool:
     """A remark on life in general, which may well mention a road or a house."""
-    if _ATTRIBUTION.search(seen.plain) and not seen.cues:
+    if _ATTRIBUTION.search(seen.plain) and not seen.firm_cues:
         return True
-    if seen.ordered or "destination" in seen.words or not seen.has(lexicon.SENTENCE_WORDS):
+    if _DESTINATION.search(seen.plain) and not _GENERALITY.search(seen.plain):
         return False
-    return len(_GENERALITY.findall(seen.plain)) > seen.cues + (seen.relevance >= 4)
+    if not _CORRECTION.search(seen.plain) and _is_mostly_about_something_else(seen):
+        return True
+    if seen.ordered or "destination" in seen.words or not _has_a_verb(seen):
+        return False
+    return len(_GENERALITY.findall(seen.plain)) > seen.firm_cues + (seen.relevance >= 4)
 
 
 def _is_small_talk(seen: _Evidence) -> bool:
