@@ -57,7 +57,7 @@ def write_loc4plan(folder: Path, model: Loc4Plan, tokenizer: Tokenizer) -> None:
     outputs = ["chances", "next_memory", *(["progress"] if model.config.progress else [])]
     _write(folder / f"{TEXT_GRAPH}.onnx", model, read, text._asdict(), list(reading))
     _write(folder / f"{STEP_GRAPH}.onnx", model, step, inputs, outputs)
-    tokenizer.save(str(folder / TOKENIZER), pretty=False)
+    (folder / TOKENIZER).write_text(tokenizer.to_str(), "utf-8")
     (folder / CARD).write_text(Card(config=asdict(model.config)).model_dump_json(indent=1) + "\n")
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from touchdown_files import ladder, ladder_route, write_graph, write_routes
 
-from talkdown.inference.bundle import Bundle, sha256
+from talkdown.inference.bundle import Bundle
+from talkdown.integrity import sha256
 from talkdown.streets.planner import PlannerAgent
 from talkdown.streets.scorer import FACTS, GRAPH
 from talkdown.streets.touchdown import find, read_routes, read_touchdown
@@ -32,7 +33,8 @@ def test_training_and_export_give_a_planner_that_has_learnt_its_routes(tmp_path)
     run, folder, base = Run(tmp_path / "run"), tmp_path / "bundle", Bundle.open()
     run.folder.mkdir()
     folder.mkdir()
-    part.train(Job(run, 250), replace(PLANNERS["tiny"], generated=4), tmp_path)
+    for steps in (1, 250):  # The second call resumes, with more generated routes.
+        part.train(Job(run, steps), replace(PLANNERS["tiny"], generated=4), tmp_path)
     part.add_planner(run, Draft(folder, base))
     hashes = {name: sha256(folder / name) for name in (f"{GRAPH}.onnx", FACTS)}
     agent = PlannerAgent.open(graph, Bundle(folder, base.manifest.model_copy(update={"sha256": hashes})))

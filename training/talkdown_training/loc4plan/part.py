@@ -11,7 +11,7 @@ from talkdown.errors import InputError
 from talkdown.outputs import replacing
 from talkdown.streets.loc4plan.agent import TOKENIZER, Card
 from talkdown.streets.loc4plan.panoramas import Panoramas
-from talkdown_models.checkpoint import Checkpoint
+from talkdown_models.checkpoint import load_network
 from talkdown_models.loc4plan.config import Loc4PlanConfig
 from talkdown_models.loc4plan.export import LOC4PLAN_FILES, write_loc4plan
 from talkdown_models.loc4plan.model import Loc4Plan
@@ -54,9 +54,7 @@ def train(job: Job, config: Loc4PlanConfig, data: Path | None, images: bool) -> 
 def add_loc4plan(run: Run, draft: Draft) -> None:
     if not run.checkpoint(_NETWORK).exists():
         return draft.copy(LOC4PLAN_FILES)
-    checkpoint = Checkpoint.load(run.checkpoint(_NETWORK))
-    model = Loc4Plan(Loc4PlanConfig(**checkpoint.config))
-    model.load_state_dict(checkpoint.weights)
+    model, _ = load_network(run.checkpoint(_NETWORK), lambda config: Loc4Plan(Loc4PlanConfig(**config)))
     return write_loc4plan(draft.folder, model, _open(run.folder / TOKENIZER))
 
 
@@ -66,7 +64,7 @@ def _new_tokenizer(run: Run, curriculum: Curriculum, config: Loc4PlanConfig) -> 
     path = run.folder / f".tokenizer-{zlib.crc32(ascii((config, texts)).encode()):08x}.json"
     if not path.exists():
         with replacing(path) as draft:
-            build_tokenizer(texts, config).save(str(draft))
+            draft.write_text(build_tokenizer(texts, config).to_str(), "utf-8")
     return path
 
 

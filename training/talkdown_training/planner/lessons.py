@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from talkdown.streets.instruction import Instruction
 from talkdown.streets.layout import Layout
 from talkdown.streets.problem import pose_problem
 from talkdown.streets.search import Search, Trellis
+from talkdown.streets.touchdown import Route
 
 _BEYOND_M = 150.0
 """Wrong routes may be this much longer than the right one."""
@@ -42,6 +44,19 @@ class Lesson:
         of_moves[:, kept] -= right.move_probability()
         of_endings[goals] -= right.ending_probability
         return every.log_total - right.log_total, self.evidence.gradient(of_moves, of_endings)
+
+
+@dataclass
+class Exercise:
+    """A real route, laid out when it is first drawn: a short run draws few."""
+
+    teacher: "Teacher"
+    instruction: Instruction
+    route: Route
+
+    @cached_property
+    def lesson(self) -> Lesson | None:
+        return self.teacher.lesson(self.instruction, self.route.nodes, self.route.start_heading_deg)
 
 
 class Teacher:

@@ -12,13 +12,13 @@ from talkdown.streets.instruction import read_instruction
 from talkdown.streets.layout import Layout
 from talkdown.streets.scorer import FACTS, GRAPH, INPUTS, OUTPUTS, Facts, Scorer
 from talkdown.streets.touchdown import find, read_routes, read_touchdown
-from talkdown_models.checkpoint import Checkpoint
+from talkdown_models.checkpoint import load_network
 from talkdown_models.export import load_weights, write_graph
 from talkdown_models.planner.config import PlannerConfig
 from talkdown_models.planner.model import Committee
 from talkdown_training.bundling import Draft
 from talkdown_training.planner.generated import generate_lessons
-from talkdown_training.planner.lessons import Teacher
+from talkdown_training.planner.lessons import Exercise, Teacher
 from talkdown_training.planner.train import common_words, train_planner
 from talkdown_training.runs import Job, Run
 
@@ -31,12 +31,15 @@ def train(job: Job, config: PlannerConfig, data: Path) -> None:
     if not (path := find(data / TRAINING_ROUTES)):
         raise InputError(f"{data} has no {TRAINING_ROUTES}")
     routes, teacher, gazetteer = read_routes(path, graph), Teacher(Layout(graph)), Gazetteer(graph)
-    lessons = (teacher.lesson(read_instruction(r.text, gazetteer), r.nodes, r.start_heading_deg) for r in routes)
-    if not (real := [lesson for lesson in lessons if lesson]):
+    real = [Exercise(teacher, read_instruction(route.text, gazetteer), route) for route in routes]
+    if not any(exercise.lesson for exercise in real):
         raise InputError(f"no route of {path} runs along a block of the graph")
-    generated = generate_lessons(graph, routes, config.generated)
-    _log.warning("planner: %d of %d real routes, and %d generated", len(real), len(routes), len(generated))
-    words = Scorer(job.fine_tune).facts.words if job.fine_tune else common_words(real + generated)
+    generated = generate_lessons(graph, routes, min(config.generated, job.steps * config.generated_in_batch))
+    _log.warning("planner: %d real routes, and %d generated", len(real), len(generated))
+    if job.run.checkpoint(GRAPH).exists():  # A run that is made longer keeps its words.
+        words = _load(job.run)[1].words
+    else:
+        words = Scorer(job.fine_tune).facts.words if job.fine_tune else common_words([*real, *generated])
     facts = Facts(words=words, routes_by_links=np.bincount([len(route.nodes) - 1 for route in routes]).tolist())
 
     def fit() -> None:
@@ -53,11 +56,16 @@ def add_planner(run: Run, draft: Draft) -> None:
     if not run.checkpoint(GRAPH).exists():
         draft.copy([f"{GRAPH}.onnx", FACTS])
         return
-    checkpoint = Checkpoint.load(run.checkpoint(GRAPH))
-    facts = Facts(**checkpoint.config["facts"])
-    model = Committee(PlannerConfig(**checkpoint.config["network"]), len(facts.words))
-    model.load_state_dict(checkpoint.weights)
+    model, facts = _load(run)
     inputs = {name: torch.ones(1, 8, dtype=torch.int64) for name in INPUTS}
     lengths = dict.fromkeys((*INPUTS, *OUTPUTS[:2]), "direction_words")
     write_graph(draft.folder / f"{GRAPH}.onnx", model, model, inputs, list(OUTPUTS), lengths)
     (draft.folder / FACTS).write_text(facts.model_dump_json() + "\n", encoding="utf-8")
+
+
+def _load(run: Run) -> tuple[Committee, Facts]:
+    model, config = load_network(
+        run.checkpoint(GRAPH),
+        lambda config: Committee(PlannerConfig(**config["network"]), len(config["facts"]["words"])),
+    )
+    return model, Facts(**config["facts"])

@@ -14,13 +14,13 @@ from talkdown.streets.scorer import Facts, clause_starts, encode, pad
 from talkdown_models.planner.config import PlannerConfig
 from talkdown_models.planner.model import Committee
 from talkdown_training.loop import fit
-from talkdown_training.planner.lessons import Lesson
+from talkdown_training.planner.lessons import Exercise, Lesson
 
 _LEAST_USES = 4
 _RATE, _DECAY = 4e-3, 0.1
 
 
-def common_words(lessons: Sequence[Lesson]) -> list[str]:
+def common_words(lessons: Sequence[Lesson | Exercise]) -> list[str]:
     uses = Counter(token.word for lesson in lessons for token in lesson.instruction.tokens)
     return sorted(word for word, count in uses.items() if count >= _LEAST_USES)
 
@@ -49,24 +49,26 @@ def train_planner(
     model: Committee,
     config: PlannerConfig,
     facts: Facts,
-    real: Sequence[Lesson],
+    real: Sequence[Exercise],
     generated: Sequence[Lesson],
     path: Path,
     steps: int,
 ) -> None:
+    """At least one of `real` must have a lesson."""
     word_ids = facts.word_ids()
+
+    def draw_real(rng: np.random.Generator) -> Lesson:
+        while not (lesson := real[rng.integers(len(real))].lesson):
+            pass
+        return lesson
 
     def losses(rng: np.random.Generator, _: float) -> dict[str, Tensor]:
         member = model.members[int(rng.integers(config.members))]
-        sources = {"real": (real, config.real_in_batch), "generated": (generated, config.generated_in_batch)}
+        batches = {"real": [draw_real(rng) for _ in range(config.real_in_batch)]}
+        if generated:
+            batches["generated"] = [generated[i] for i in rng.integers(len(generated), size=config.generated_in_batch)]
         whole = config.real_in_batch + config.generated_in_batch
-        return {
-            name: batch_loss(member, [lessons[i] for i in rng.integers(len(lessons), size=count)], word_ids)
-            * count
-            / whole
-            for name, (lessons, count) in sources.items()
-            if lessons
-        }
+        return {name: batch_loss(member, batch, word_ids) * len(batch) / whole for name, batch in batches.items()}
 
     optimiser = torch.optim.AdamW(model.parameters(), _RATE, weight_decay=_DECAY)
     fit(model, optimiser, losses, steps, path, {"network": asdict(config), "facts": facts.model_dump()})

@@ -68,6 +68,7 @@ class Walker:
         self.layout, self._gazetteer = layout, gazetteer
         self._blocks = sorted(range(len(layout.paths)) if allowed is None else allowed)
         self._allowed = set(self._blocks)
+        self._known_exits: dict[int, list[tuple[int, float]]] = {}
         places = layout.graph.places
         self._places = KDTree(layout.graph.frame.to_en([p.lat for p in places], [p.lon for p in places]))
 
@@ -122,9 +123,11 @@ class Walker:
         return self.layout.stop_along_m[self.layout.stops_of(np.array([block]))[1]]
 
     def _exits(self, block: int) -> list[tuple[int, float]]:
-        layout = self.layout
-        exits = layout.exits_of(np.array([block]))[1]
-        return [(int(layout.exit_block[e]), float(layout.exit_deg[e])) for e in exits if not layout.exit_reverses[e]]
+        if block not in self._known_exits:
+            layout = self.layout
+            exits = [e for e in layout.exits_of(np.array([block]))[1] if not layout.exit_reverses[e]]
+            self._known_exits[block] = [(int(layout.exit_block[e]), float(layout.exit_deg[e])) for e in exits]
+        return self._known_exits[block]
 
     def _is_straight(self, block: int, onward: int) -> bool:
         return abs(dict(self._exits(block))[onward]) < _STRAIGHT_DEG
