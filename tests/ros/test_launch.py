@@ -51,7 +51,7 @@ def test_a_mission_is_flown_and_a_killed_node_is_restarted(tmp_path):
         with hearing(session, names.life("navigator")) as lives:
             until(lives.copy)
             os.kill(int(re.search(r"\[navigator-\d+\]: process started with pid \[(\d+)", log.read_text())[1]), 9)
-            until(lambda: len(lives) == 2)
+            until(lambda: lives[-1].data not in (lives[0].data, names.STARTING))
         assert session.say("the blue roof").outcome is Outcome.ARRIVED and miss_m(session.report(), BLUE_EN) < 2
     assert process.returncode == 0 and "Traceback" not in log.read_text()
 

@@ -2,9 +2,11 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,6 +25,7 @@ from std_srvs.srv import Trigger
 from talkdown_interfaces.action import Fly
 
 from talkdown.errors import InputError
+from talkdown.flight.rate import TOO_FAST
 from talkdown.flight.result import Outcome
 from talkdown.flight.settings import Settings
 from talkdown.guard import Cause
@@ -171,6 +174,33 @@ def test_the_stop_service_ends_a_turn(drone):
     responses = []
     result = drone.begin("400 m north")(lambda _: responses or responses.append(stop.call(Trigger.Request())))
     assert result.cause is Cause.STOPPED and responses[0].success
+
+
+def test_a_flood_of_goals_is_rejected_and_named_and_a_stop_within_it_is_served(drone):
+    async def flood():
+        texts = ["where are you?"] * 150 + ["stop"]
+        return [await sent for sent in [drone.action.send_goal_async(Fly.Goal(text=text)) for text in texts]]
+
+    move = drone.begin("400 m east")
+    with hearing(drone, names.DIAGNOSTICS) as heard:
+        until(heard.copy)
+        *questions, stop = on_executor(drone, flood)
+        assert stop.accepted and questions[0].accepted and not all(goal.accepted for goal in questions)
+        until(lambda: any(each.status[0].message == TOO_FAST.message for each in heard))
+    assert move(None).cause in (Cause.STOPPED, None)  # A busy computer may have finished the move.
+    until(lambda: drone.say("come home").outcome is Outcome.ARRIVED)
+
+
+def test_a_stop_brakes_while_the_dialog_hangs(runner, drone):
+    dialog, epoch = runner.processes["dialog"], drone.helm.epoch
+    dialog.send_signal(signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        try:
+            reply = pool.submit(drone.say, "stop")
+            until(lambda: drone.helm.epoch > epoch)
+        finally:
+            dialog.send_signal(signal.SIGCONT)
+        assert reply.result().outcome is Outcome.HOLDING
 
 
 def test_an_answer_never_reaches_a_navigator_that_has_forgotten_the_question(runner, drone):

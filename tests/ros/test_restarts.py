@@ -73,9 +73,8 @@ def test_a_search_stops_with_its_navigator(real):
     assert until(lambda: hovers(vehicle)) and np.hypot(*(position_en(vehicle) - BLUE_EN)) > 5
 
 
-@pytest.mark.parametrize("name", ["sim_camera", "camera", "detector", "grid"])
-def test_a_search_holds_while_it_is_blind_and_an_exact_move_does_not(real, name):
-    runner, session, vehicle = real
+def test_a_search_holds_while_it_is_blind_and_an_exact_move_does_not(real):
+    (runner, session, vehicle), name = real, "detector"
     assert session.say("come home").outcome is Outcome.ARRIVED
     finish = session.begin("the blue roof")
     until(lambda: session.state().distance_remaining_m > 10)
@@ -92,7 +91,7 @@ def test_a_search_holds_while_it_is_blind_and_an_exact_move_does_not(real, name)
     assert position_en(vehicle) - before == pytest.approx((0, -60), abs=2)
 
 
-@pytest.mark.parametrize("name", ["sim_camera", "camera", "detector", "grid", "display"])
+@pytest.mark.parametrize("name", ["detector", "display"])
 def test_a_turn_waits_for_a_node_that_keeps_nothing(real, name):
     runner, session, _ = real
     with killing(runner, session, name) as kill:

@@ -74,7 +74,7 @@ def test_the_built_in_vehicle_starts_at_the_origin_of_a_world_or_near_it(install
     nodes = by_name(GAZEBO.plan(given, tmp_path))
     assert nodes["sim_vehicle"]["parameters"][0]["place"] == "-33.900000000,151.200000000" and "sim_camera" not in nodes
     with pytest.raises(InputError, match="far from"):
-        GAZEBO.plan(given | {"start": "151.2,-33.9"}, tmp_path)
+        GAZEBO.plan(given | {"start": "-33,151.2"}, tmp_path)
 
 
 def test_a_running_world_is_joined_by_name(tmp_path):
@@ -109,7 +109,7 @@ def test_the_example_parameter_file_is_read_however_it_was_saved(tmp_path, encod
         ("/**: {ros__parameters: {fense: a.plan}}", "fense"),
         ("bridge: {ros__parameters: {fence: a.plan}}", "must hold only"),
         ("", "must hold only"),
-        ("/**: [", "cannot read"),
+        ("/**: [", "is not YAML"),
     ],
 )
 def test_no_line_of_a_parameter_file_is_ignored(tmp_path, text, cause):

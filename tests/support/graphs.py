@@ -86,5 +86,5 @@ def killing(runner, session, name):
     with hearing(session, names.life(name)) as lives:
         before = until(lambda: lives)[-1].data
         yield lambda *_: process.kill()
-        until(lambda: lives[-1].data not in ("", before))
+        until(lambda: lives[-1].data not in ("", names.STARTING, before))
     session.wait_until_ready(runner.require_alive, runner.processes)

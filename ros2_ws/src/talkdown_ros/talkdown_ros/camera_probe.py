@@ -17,9 +17,9 @@ from talkdown.flight.settings import Settings
 from talkdown_ros import names
 from talkdown_ros.graph import camera_topics, default_to_loopback
 from talkdown_ros.images import calibration_from_msg, header_seconds, image_from_msg, image_type
+from talkdown_ros.spinning import spin_once
 
 _MAX_SKEW_S = 5.0
-_SPIN_S = 0.1
 
 
 def probe_topic(settings: Settings, patience_s: float = PATIENCE_S) -> str:
@@ -44,7 +44,7 @@ def probe_topic(settings: Settings, patience_s: float = PATIENCE_S) -> str:
         while silent := [topic for topic in needed if topic not in heard]:
             if time.monotonic() > until_s:
                 raise FlightFault(f"Nothing came on {silent[0]} within {patience_s:.0f} s.")
-            executor.spin_once(timeout_sec=_SPIN_S)
+            spin_once(executor)
         skew_s = time.time() - header_seconds(heard[images])
         if abs(skew_s) > _MAX_SKEW_S and not node.count_publishers(names.CLOCK.name):
             raise FlightFault(f"The images on {images} are stamped {abs(skew_s):.0f} s away from this computer's time.")

@@ -9,10 +9,14 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from talkdown_interfaces.action import Fly
 
+from talkdown.dialog.stops import is_stop
 from talkdown.errors import FlightFault
-from talkdown.flight.rate import TOO_FAST, is_stop
+from talkdown.flight.rate import TOO_FAST
 from talkdown.flight.result import Outcome, Progress, Shortfall, TurnResult
 from talkdown.flight.session import Finish, Session
 from talkdown.flight.track import TrackPoint
@@ -20,12 +24,28 @@ from talkdown.flight.turn import OnProgress
 from talkdown.guard import FlightState
 from talkdown_ros import convert, names
 from talkdown_ros.connection import Connection
+from talkdown_ros.inbox import Caller
 from talkdown_ros.peers import POLL_S, Peer
 from talkdown_ros.remote import RemoteHelm
 from talkdown_ros.spinning import SPIN_S
 
 _ACCEPT_S = 15.0
 _DROPPED = "The dialog node has stopped, and that turn with it. The bridge ends any move; give the instruction again."
+
+
+class _FlyClient(ActionClient):
+    """Does without the server's list of all recent goals. Reading that takes milliseconds, which a stop would wait."""
+
+    def __init__(self, node: Node) -> None:
+        unmatched = QoSProfile(depth=1, deadline=Duration(seconds=1))  # No server promises a deadline.
+        super().__init__(node, Fly, names.FLY.name, status_sub_qos_profile=unmatched, **names.GOAL_QUEUES)
+        services = {"send_goal": Fly.Impl.SendGoalService, "get_result": Fly.Impl.GetResultService}
+        self._probes = [
+            Caller(node, names.Service(f"{names.FLY.name}/_action/{name}", kind)) for name, kind in services.items()
+        ]
+
+    def server_is_ready(self) -> bool:
+        return all(probe.client.service_is_ready() for probe in self._probes)
 
 
 class RosSession(Session, Connection):
@@ -36,7 +56,7 @@ class RosSession(Session, Connection):
         Connection.__init__(self, "operator", namespace, backend)
         self._require_alive = require_alive
         self.helm, self._dialog = RemoteHelm(self.node), Peer(self.node, "dialog")
-        self.action = ActionClient(self.node, names.FLY.type, names.FLY.name, **names.GOAL_QUEUES)
+        self.action = _FlyClient(self.node)
         self.start()
 
     def state(self) -> FlightState:

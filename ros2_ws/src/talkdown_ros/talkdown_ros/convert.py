@@ -4,6 +4,7 @@ It serves ROS's messages and a bag's alike, and imports ROS only to make one of 
 """
 
 import array
+import sys
 from dataclasses import asdict
 from typing import get_args
 
@@ -162,7 +163,7 @@ def detections_from_msg(message: Message) -> Detections:
         span_m=message.span_m,
         boxes=np.array(boxes, np.float32).reshape(-1, len(_BOX_FIELDS)),
         scores=np.array([box.score for box in message.boxes], np.float32),
-        labels=tuple(box.label for box in message.boxes),
+        labels=tuple(sys.intern(box.label) for box in message.boxes),
         features=tensor_from_msg(message.features),
         lines=tensor_from_msg(message.lines),
         image_features=tensor_from_msg(message.image_features),

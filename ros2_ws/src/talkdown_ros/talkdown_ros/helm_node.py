@@ -31,6 +31,7 @@ class ServedHelm(Helm, Protocol):
 
 class HelmNode(FlightNode):
     NAME = "bridge"
+    CARRIES_STOPS = True
 
     def serve_helm(self, resources: ExitStack, helm: ServedHelm) -> None:
         self._helm = helm

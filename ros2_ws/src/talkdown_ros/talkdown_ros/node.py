@@ -24,6 +24,7 @@ from std_msgs.msg import Header, String
 
 from talkdown.errors import FlightFault, InputError
 from talkdown.flight.settings import DESCRIPTIONS, parse_settings
+from talkdown.repeating import repeating
 from talkdown_ros import names
 from talkdown_ros.diagnostics import Health, Input, diagnose
 from talkdown_ros.graph import DEFAULT_NAMESPACE, NODE_SETTINGS
@@ -44,6 +45,7 @@ class FlightNode(LifecycleNode):
     NAME: str
     EXECUTABLE = ""
     """Where a node stands in for another, under that one's name."""
+    CARRIES_STOPS = False
 
     def __init__(self, resources: ExitStack, housemates: Mapping[str, "FlightNode"]) -> None:
         super().__init__(self.NAME)
@@ -204,14 +206,7 @@ class FlightNode(LifecycleNode):
 
     def in_background(self, period_s: float, callback: Callable[[], None]) -> None:
         """In real time whatever `/clock` does, and in a thread of its own."""
-        ended = threading.Event()
-
-        def repeat() -> None:
-            while not ended.wait(period_s):
-                callback()
-
-        self._start_thread(repeat)
-        self._scope.callback(ended.set)
+        self._scope.enter_context(repeating(period_s, callback))
 
     def when_time_goes_back(self, callback: Callable[[], None]) -> None:
         """As it does when a bag loops."""
@@ -270,14 +265,11 @@ class FlightNode(LifecycleNode):
                     then()
 
         self._scope.enter_context(closing(inbox))
-        self._start_thread(attend)
-        self._scope.callback(inbox.wake)
-        self._scope.callback(ended.set)
-
-    def _start_thread(self, work: Callable[[], None]) -> None:
-        thread = threading.Thread(target=work, daemon=True)
+        thread = threading.Thread(target=attend, daemon=True)
         thread.start()
         self._scope.callback(thread.join, _LAST_ANSWERS_S)
+        self._scope.callback(inbox.wake)
+        self._scope.callback(ended.set)
 
     def _claim_name(self) -> socket.socket:
         """Two graphs in one namespace would both obey each goal. An abstract socket is a lock that dies with us."""

@@ -12,7 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from talkdown.errors import FlightFault, InputError
-from talkdown.flight.helm import switch_threads_promptly
+from talkdown.flight.promptness import give_way, switch_threads_promptly
 from talkdown_ros import restart
 from talkdown_ros.graph import default_to_loopback
 from talkdown_ros.node import FlightNode
@@ -40,7 +40,10 @@ def main(*node_classes: type[FlightNode]) -> None:
     signal.signal(signal.SIGTERM, on_signal)
     signal.signal(signal.SIGINT, on_signal)
     threading.excepthook = on_thread_error
-    switch_threads_promptly()
+    if any(node_class.CARRIES_STOPS for node_class in node_classes):
+        switch_threads_promptly()
+    else:
+        give_way()
     try:
         with ExitStack() as resources:
             default_to_loopback()

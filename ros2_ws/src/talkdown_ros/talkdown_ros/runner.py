@@ -130,6 +130,13 @@ class Runner:
         for key, value in node["parameters"][0].items():
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         prctl = ctypes.CDLL(None).prctl
+
+        def detach() -> None:
+            # Ctrl-C then reaches us alone, and the nodes end in order. A new session would do that too, but Linux
+            # schedules sessions apart, and a stop would then wait for inference.
+            os.setpgid(0, 0)
+            prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM))  # Should we be killed, the kernel ends them.
+
         with self._output(name).open("wb") as output:
             process = subprocess.Popen(
                 command,
@@ -139,8 +146,6 @@ class Runner:
                 # `-m` puts the working folder on the path, where a user's own `yaml.py` would be imported.
                 cwd=sys.prefix,
                 env=self._environment,
-                # Ctrl-C then reaches us alone, and the nodes end in order. Should we be killed, the kernel ends them.
-                start_new_session=True,
-                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM)),
+                preexec_fn=detach,
             )
         self.processes |= dict.fromkeys(members or [name], process)

@@ -1,7 +1,6 @@
 """The turn loop's hold on the guard, which may be in this process or behind a node."""
 
 import logging
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +16,6 @@ from talkdown.guard import FlightState, Guard, Order, Ticket
 CONNECT_S = 15.0
 _LAST_BRAKE_S = 3.0
 """Long enough to send a lost brake again."""
-_THREAD_SWITCH_S = 0.0005
 
 _log = logging.getLogger(__name__)
 
@@ -41,11 +39,6 @@ class Helm(Protocol):
         """Lets a little of the flight pass, and brings `ticket` up to date."""
 
     def take_notices(self) -> list[str]: ...
-
-
-def switch_threads_promptly() -> None:
-    """Python lets a busy thread keep a stop's thread waiting for 5 ms, each time that it needs the interpreter."""
-    sys.setswitchinterval(_THREAD_SWITCH_S)
 
 
 def known_pose(state: FlightState) -> Pose:

@@ -1,13 +1,14 @@
 """How fast turns may come, and the stop that may always come."""
 
+import re
 import time
 from collections import deque
 
 from talkdown import limits
 from talkdown.dialog.intents import Command, Control
 from talkdown.dialog.interpreter import interpret
-from talkdown.dialog.phrases import set_phrase
-from talkdown.dialog.text import normalise
+from talkdown.dialog.phrases import FIRM_STOP, MILD_STOP
+from talkdown.dialog.stops import is_stop
 from talkdown.flight.result import Outcome, Shortfall, TurnResult
 
 TOO_FAST = TurnResult(
@@ -15,12 +16,7 @@ TOO_FAST = TurnResult(
     f'Too many instructions at once: I take {limits.MAX_TURNS_PER_S} a second, and "stop" at any time.',
     Shortfall.NOT_UNDERSTOOD,
 )
-_STOP = Control(Command.STOP)
-
-
-def is_stop(text: str) -> bool:
-    """Whether `text` is a stop and nothing else. Needs no dictionary, and so never waits for one."""
-    return len(text) <= limits.MAX_TEXT_CHARS and set_phrase(normalise(text)) == _STOP
+_STOP_WORD = re.compile(f"{FIRM_STOP}|{MILD_STOP}", re.IGNORECASE)
 
 
 class TurnRate:
@@ -34,6 +30,12 @@ class TurnRate:
             return True
         now_s, admitted_s = time.monotonic(), self._admitted_s
         if len(admitted_s) == admitted_s.maxlen and now_s - admitted_s[0] < 1:
-            return interpret(text) == _STOP
+            return _stops(text)
         admitted_s.append(now_s)
         return True
+
+
+def _stops(text: str) -> bool:
+    """Only what has a word for it is read through, so that a flood is quickly refused."""
+    has_the_word = _STOP_WORD.search(text, endpos=limits.MAX_TEXT_CHARS) is not None
+    return is_stop(text) or (has_the_word and interpret(text) == Control(Command.STOP))

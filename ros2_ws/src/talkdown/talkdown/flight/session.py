@@ -9,7 +9,8 @@ from typing import Any
 from talkdown import limits
 from talkdown.flight.flight import Flight
 from talkdown.flight.guide import Guide, StreetGuide
-from talkdown.flight.helm import LocalHelm, switch_threads_promptly
+from talkdown.flight.helm import LocalHelm
+from talkdown.flight.promptness import switch_threads_promptly
 from talkdown.flight.rate import TOO_FAST, TurnRate
 from talkdown.flight.report import flight_report
 from talkdown.flight.result import TurnResult

@@ -4,13 +4,16 @@ import statistics
 import timeit
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from talkdown import backends
 from talkdown.dialog.spelling import load_dictionary
 from talkdown.flight.rehearsal import rehearse
-from talkdown.flight.settings import Settings
 from talkdown.inference.bundle import Bundle
 from talkdown.inference.reference import Reference
+
+if TYPE_CHECKING:  # It brings the guard's libraries, which export does without.
+    from talkdown.flight.settings import Settings
 
 _TIMED_RUNS = 5
 
@@ -24,7 +27,7 @@ class GraphCheck:
     """Its distance from the stored outputs; None if there are none, which only the CPU allows."""
 
 
-def open_bundle(settings: Settings) -> Bundle:
+def open_bundle(settings: "Settings") -> Bundle:
     """The bundle on the chosen back end. If it stores no outputs, a GPU is compared with this machine's CPU."""
     bundle = Bundle.open(settings.bundle, backend=settings.backend)
     if settings.backend != backends.CPU and not all(map(bundle.stores_reference, bundle.graph_names)):

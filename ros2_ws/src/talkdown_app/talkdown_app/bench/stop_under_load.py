@@ -2,24 +2,26 @@
 
 import math
 import random
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from talkdown.flight.promptness import give_way
 from talkdown.flight.rehearsal import village_frame
 from talkdown.flight.session import LocalSession
 from talkdown.inference.bundle import Bundle
 from talkdown.perception.detector import Detector
+from talkdown.repeating import repeating
 from talkdown_app.bench.decision import deciding
 from talkdown_app.bench.frames import INSTRUCTION
 from talkdown_app.bench.race import Lap, Side, Step, race
 from talkdown_app.bench.result import Options, Result
 from talkdown_app.bench.tapped import Tapped, as_nodes, in_one_process, require_ros
 
-_PAUSE_S = (0.002, 0.012)
+_PAUSE_S = (0.01, 0.03)
 """Before each stop, so that stops fall on every part of a decision."""
 _LOOK_PERIOD_S = 0.005
 
@@ -36,7 +38,7 @@ def stopping_in_one_process(folder: Path | None) -> Iterator[Step]:
             session.guide.instruct(INSTRUCTION, state, may_ask=False, answering=False)
             session.guide.decide(state)
 
-        with _repeating(search):
+        with repeating(0, search):
             yield partial(_stop, flight)
 
 
@@ -51,7 +53,7 @@ def stopping_nodes(folder: Path | None) -> Iterator[Step]:
 
         assert isinstance(flight.session, RosSession)
         looks = flight.session.node.create_publisher(LOOK.type, LOOK.name, LOOK.qos)
-        with _repeating(lambda: looks.publish(Float64()), _LOOK_PERIOD_S):
+        with repeating(_LOOK_PERIOD_S, lambda: looks.publish(Float64())):
             yield partial(_stop, flight)
 
 
@@ -59,11 +61,19 @@ def measure(options: Options) -> Result:
     require_ros()
     [decision] = race(Side("one decision, idle", partial(deciding, options.bundle), options.rounds(50), 5), turns=1)
     ways = {"stop to packet, nodes": stopping_nodes, "stop to packet, one process": stopping_in_one_process}
-    # The flight's inference leaves a core free between its networks, so a second detector runs beside it.
-    with _repeating(partial(Detector(Bundle.open(options.bundle)).detect, village_frame())):
-        sides = [Side(name, partial(way, options.bundle), options.rounds(300), 5) for name, way in ways.items()]
+    with _second_detector(options.bundle):
+        sides = [Side(name, partial(way, options.bundle), options.rounds(200), 5) for name, way in ways.items()]
         stops = [race(side, turns=1)[0] for side in sides]
     return Result([*stops, decision], max(stop.p99_ms for stop in stops) / decision.p50_ms)
+
+
+@contextmanager
+def _second_detector(folder: Path | None) -> Iterator[None]:
+    """The flight's inference leaves a core free between its networks. This takes it, at the nodes' priority."""
+    with ThreadPoolExecutor(1, initializer=give_way) as pool:
+        detector, frame = pool.submit(lambda: Detector(Bundle.open(folder))).result(), village_frame()
+        with repeating(0, lambda: pool.submit(detector.detect, frame).result()):
+            yield
 
 
 def _stop(flight: Tapped, index: int) -> Lap:
@@ -75,20 +85,3 @@ def _stop(flight: Tapped, index: int) -> Lap:
     flight.session.say("stop")
     brakes_ns = [sent_ns for sent_ns, command in flight.repositions() if math.isnan(command.lat)]
     return Lap((brakes_ns[0] - said_ns) / 1e9 if brakes_ns else math.inf)
-
-
-@contextmanager
-def _repeating(work: Callable[[], object], pause_s: float = 0.0) -> Iterator[None]:
-    ended = threading.Event()
-
-    def repeat() -> None:
-        while not ended.wait(pause_s):
-            work()
-
-    thread = threading.Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()

@@ -33,6 +33,7 @@ _WARNING_S = 3.0
 
 class DialogNode(FlightNode):
     NAME = "dialog"
+    CARRIES_STOPS = True
 
     def configure(self, resources: ExitStack) -> None:
         if self.settings.autopilot:

@@ -16,6 +16,7 @@ from talkdown_sim.vehicle import Vehicle, serve
 
 class SimVehicleNode(FlightNode):
     NAME = "sim_vehicle"
+    CARRIES_STOPS = True
 
     def configure(self, resources: ExitStack) -> None:
         """After a restart, the vehicle comes back where and when it was."""
