@@ -71,6 +71,11 @@ def episodes(number: int, folder: Path) -> None:
     (folder / "episodes.json").write_text(json.dumps(records))
 
 
+def flight(searches: int, folder: Path) -> None:
+    turns = [turn for index in range(searches) for turn in (f"the red roof at {index % 12 + 1} o'clock", "come home")]
+    main(["fly", *turns, "--no-answers", "--record", str(folder / "bag")])
+
+
 def routes(number: int, folder: Path) -> None:
     """The first training routes of the street benchmark in $STREET_DATA."""
     found = find(Path(os.environ["STREET_DATA"], "map2seq_unseen/train.jsonl"))
@@ -119,6 +124,5 @@ def _imagery(side_px: int, folder: Path) -> PIL.Image.Image:
 
 if __name__ == "__main__":
     name, size, out = sys.argv[1:]
-    {make.__name__: make for make in (town, photo, labelled, missions, episodes, routes, city)}[name](
-        int(size), Path(out)
-    )
+    makers = (town, photo, labelled, missions, episodes, flight, routes, city)
+    {make.__name__: make for make in makers}[name](int(size), Path(out))

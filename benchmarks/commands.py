@@ -51,6 +51,8 @@ CASES = (
     Case("eval street: loc4plan", f"eval street {_ROUTES} --agent loc4plan", "routes", (3, 50)),
     Case("eval street: planner", f"eval street {_ROUTES} --agent planner", "routes", (3, 50)),
     Case("bag from-avdn", f"bag from-avdn {_EPISODES} --out <out>/bags", "episodes", (3, 50)),
+    Case("bag replay", "bag replay <flight SIZE>/bag", "searches", (1, 20)),
+    Case("bag report", "bag report <flight SIZE>/bag --out <out>/report.html", "searches", (1, 20)),
     Case("annotate", "annotate <town SIZE>/town-808.tif --captions 2 --out <out>", "m of town", (100, 300)),
     Case("train detector", "train detector --towns 1 --steps SIZE --out <out>", "steps", (2, 12)),
     Case("train fela", "train fela --from default --towns 1 --steps SIZE --out <out>", "steps", (2, 12)),

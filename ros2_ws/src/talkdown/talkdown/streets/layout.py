@@ -73,10 +73,10 @@ class Layout:
         self._list_stops()
 
     def exits_of(self, blocks: Array) -> tuple[Array, Array]:
-        return spread(self._first_exit[blocks], np.diff(self._first_exit)[blocks])
+        return spread(self._first_exit[blocks], self._first_exit[blocks + 1] - self._first_exit[blocks])
 
     def stops_of(self, blocks: Array) -> tuple[Array, Array]:
-        return spread(self._first_stop[blocks], np.diff(self._first_stop)[blocks])
+        return spread(self._first_stop[blocks], self._first_stop[blocks + 1] - self._first_stop[blocks])
 
     def locate(self, blocks: Array, en: Array) -> tuple[Array, Array, Array]:
         """For pairs of block and point: metres along, metres to the right, and the block's bearing there."""

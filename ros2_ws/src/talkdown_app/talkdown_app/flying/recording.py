@@ -1,9 +1,7 @@
 """Records a flight that runs in this process, as the `recorder` node does a graph's."""
 
 import math
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from talkdown.camera import Frame
 from talkdown.errors import FlightFault, InputError
@@ -12,6 +10,7 @@ from talkdown.flight.journal import JournalledFlight
 from talkdown.flight.session import LocalSession
 from talkdown.flight.settings import Settings
 from talkdown.frames import Pose
+from talkdown.repeating import repeating
 from talkdown_ros.bags import layout
 from talkdown_ros.bags.layout import FlightInfo
 from talkdown_ros.bags.recorder import Recorder
@@ -56,9 +55,9 @@ class LocalRecording:
         self._on_step()
         self._resources.callback(self._recorder.close)
         if settings.autopilot:
-            self._resources.enter_context(_repeating(_STATE_PERIOD_S, lambda: self._add(session.state())))
+            self._resources.enter_context(repeating(_STATE_PERIOD_S, lambda: self._add(session.state())))
         if self._camera and not (settings.plays_video or self._glimpses_on_step):
-            self._resources.enter_context(_repeating(layout.GLIMPSE_PERIOD_S / 4, self._glimpse))
+            self._resources.enter_context(repeating(layout.GLIMPSE_PERIOD_S / 4, self._glimpse))
 
     def close(self) -> None:
         """After the session's own, so that its last brake never waits for the disk."""
@@ -80,20 +79,3 @@ class LocalRecording:
             self._glimpsed_s = state.stamp_s
             with suppress(FlightFault, InputError):  # The next decision's look reports it.
                 self._add(Glimpse(self._camera.capture(state.pose, state.stamp_s)))
-
-
-@contextmanager
-def _repeating(period_s: float, work: Callable[[], None]) -> Iterator[None]:
-    ended = threading.Event()
-
-    def repeat() -> None:
-        while not ended.wait(period_s):
-            work()
-
-    thread = threading.Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()
