@@ -61,5 +61,6 @@ def _plain_characters(text: str) -> str:
 def _part_words(broken: re.Match[str]) -> str:
     """A zero-width space may stand between two words, or inside one."""
     pieces = broken[0].replace("'", "").split(_ZERO_WIDTH_SPACE)
-    apart = "".join(pieces) not in KNOWN_WORDS and KNOWN_WORDS.issuperset(pieces)
+    are_words = KNOWN_WORDS.issuperset(pieces) or any(len(piece) > 3 and piece in KNOWN_WORDS for piece in pieces)
+    apart = are_words and "".join(pieces) not in KNOWN_WORDS
     return broken[0].replace(_ZERO_WIDTH_SPACE, " " * apart)
