@@ -58,7 +58,7 @@ def train_planner(
     word_ids = facts.word_ids()
 
     def draw_real(rng: np.random.Generator) -> Lesson:
-        while not (lesson := real[rng.integers(len(real))].lesson):
+        while not (lesson := real[int(rng.integers(len(real)))].lesson):
             pass
         return lesson
 
