@@ -178,3 +178,14 @@ def test_the_paper_configuration_trains_exports_and_flies(tmp_path, capsys):
     assert talkdown("train", "fela", "--config", "paper", "--steps", 2, "--out", tmp_path) == 0
     assert talkdown("export", tmp_path, "--out", tmp_path / "bundle") == 0
     assert_flies(tmp_path / "bundle", capsys)
+
+
+@pytest.mark.slow
+def test_a_deep_visual_encoder_gets_a_copy_in_eight_bits_from_the_runs_views(avdn, tmp_path, monkeypatch):
+    monkeypatch.setattr("talkdown_training.fela.part.start_detector", lambda *_, **__: None)
+    options = [*TWIN, "--set=visual_depths=1", "--set=visual_width=8", "--avdn", avdn, "--steps", 1]
+    assert talkdown("train", "fela", *options, "--out", tmp_path) == 0
+    assert talkdown("export", tmp_path, "--out", tmp_path / "bundle") == 0
+    bundle = Bundle.open(tmp_path / "bundle")
+    assert bundle.fastest_graph("grid").name == "grid.int8"
+    assert bundle.graph("grid").error < 0.01
