@@ -46,6 +46,7 @@ class FlightNode(LifecycleNode):
     EXECUTABLE = ""
     """Where a node stands in for another, under that one's name."""
     CARRIES_STOPS = False
+    """If so, its process goes ahead of the others."""
 
     def __init__(self, resources: ExitStack, housemates: Mapping[str, "FlightNode"]) -> None:
         super().__init__(self.NAME)

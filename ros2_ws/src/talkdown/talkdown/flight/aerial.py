@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from talkdown.camera import Frame
 from talkdown.flight.helm import known_pose
+from talkdown.flight.promptness import take_usual_slices
 from talkdown.flight.reach import within_range
 from talkdown.frames import Pose
 from talkdown.guard import Envelope, FlightState
@@ -49,6 +50,7 @@ def look_through(capture: Callable[[Pose, float], Frame], bundle: Bundle) -> Loo
     detector, encoder = Detector(bundle), GridEncoder(bundle)
 
     def look(state: FlightState) -> tuple[Detections, SemanticGrid]:
+        take_usual_slices()
         detections = detector.detect(capture(known_pose(state), state.stamp_s))
         return detections, encoder.encode(detections)
 

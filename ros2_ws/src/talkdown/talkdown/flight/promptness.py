@@ -26,7 +26,16 @@ def switch_threads_promptly() -> None:
     that asks for shorter slices goes first when it wakes; older kernels ignore the wish.
     """
     sys.setswitchinterval(_THREAD_SWITCH_S)
+    _ask_for_slices(_SLICE_NS)
+
+
+def take_usual_slices() -> None:
+    """For a thread that has inherited short ones, and goes on to run inference."""
+    _ask_for_slices(0)
+
+
+def _ask_for_slices(slice_ns: int) -> None:
     call = _SCHED_SETATTR.get(platform.machine())
     if sys.platform == "linux" and call and os.sched_getscheduler(0) == os.SCHED_OTHER:
-        wish = _SCHED_ATTR.pack(_SCHED_ATTR.size, os.SCHED_OTHER, 0, os.nice(0), 0, _SLICE_NS, 0, 0)
+        wish = _SCHED_ATTR.pack(_SCHED_ATTR.size, os.SCHED_OTHER, 0, os.nice(0), 0, slice_ns, 0, 0)
         ctypes.CDLL(None).syscall(call, 0, ctypes.create_string_buffer(wish), 0)

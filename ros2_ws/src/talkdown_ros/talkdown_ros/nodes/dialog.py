@@ -10,6 +10,7 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from talkdown_interfaces.action import Fly
 
+from talkdown import limits
 from talkdown.dialog.spelling import load_dictionary
 from talkdown.errors import FlightFault
 from talkdown.flight.entries import Call, Consultation, Entry, Utterance, Verdict
@@ -137,7 +138,7 @@ class DialogNode(FlightNode):
             result = await self.in_thread(lambda: self._flight.finish(turn.result(), feed_back))
         finally:
             del self._turns[_key(goal)]
-        self.get_logger().info(f"{goal.request.text!r}: {result.message}")
+        self.get_logger().info(f"{goal.request.text[: limits.MAX_TEXT_CHARS]!r}: {result.message}")
         if result.cause is None:
             goal.succeed()
         elif goal.is_cancel_requested:
