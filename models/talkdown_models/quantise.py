@@ -34,7 +34,8 @@ class _Samples(CalibrationDataReader):
 
 def quantise_detector(source: Path, target: Path, calibration: Iterable[Image]) -> None:
     """The layers that give boxes and scores give floats, and the last stays in single precision."""
-    samples = ({"pixels": image[None], "gsd_m": np.array([0.4], np.float32)} for image in calibration)
+    gsd_m: Array = np.array([0.4], np.float32)
+    samples = ({"pixels": image[None], "gsd_m": gsd_m} for image in calibration)
     with _folded(source) as draft:
         _quantise_products(draft, _DETECTOR_PRODUCTS)
         _quantise_maps(draft, target, _DETECTOR_MAPS, samples)
