@@ -7,7 +7,7 @@ thread. A flight's own messages therefore go past it, and it is left with lifecy
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, cast
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.guard_condition import GuardCondition
@@ -29,24 +29,26 @@ class _Unattended(CallbackGroup):
 class Inbox:
     """Subscriptions and services, for one thread. A service's handler returns the response."""
 
-    def __init__(self, node: Node, topics: Mapping[names.Topic, Handler], services: Mapping[names.Service, Handler]):
+    def __init__(
+        self, node: Node, topics: Mapping[names.Topic, Handler], services: Mapping[names.Service, Handler]
+    ) -> None:
         group = _Unattended()
         self._node = node
-        self._subscriptions = [
+        self._subscriptions: list[Any] = [
             node.create_subscription(topic.type, topic.name, hear, topic.listening_qos, callback_group=group)
             for topic, hear in topics.items()
         ]
-        self._services = [
-            node.create_service(service.type, service.name, answer, callback_group=group)
+        self._services: list[Any] = [
+            node.create_service(service.type, service.name, cast(Any, answer), callback_group=group)
             for service, answer in services.items()
         ]
-        self._bell = GuardCondition(None, None, node.context)
+        self._bell: Any = GuardCondition(None, None, node.context)
         self._ready = rclpy_implementation.WaitSet(len(topics), 1, 0, 0, len(services), 0, node.context.handle)
 
     def attend(self, timeout_s: float) -> None:
         """Waits until something has come, or for `wake`, and calls the handlers in the order given."""
         with ExitStack() as in_use:
-            for entity in (self._bell, *self._subscriptions, *self._services):
+            for entity in [self._bell, *self._subscriptions, *self._services]:
                 in_use.enter_context(entity.handle)
             self._wait(timeout_s)
             for subscription in self._subscriptions:
