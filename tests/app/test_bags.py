@@ -22,7 +22,7 @@ from rosbags.rosbag2 import StoragePlugin
 from talkdown.bundle_files import bundle_folder, sha256
 from talkdown.camera import Frame, Intrinsics
 from talkdown.errors import InputError
-from talkdown.flight.journal import OPERATOR, Call, Consultation, Utterance
+from talkdown.flight.entries import OPERATOR, Call, Consultation, Utterance
 from talkdown.frames import Waypoint
 from talkdown.guard import Cause, Envelope, FlightState, Status, Ticket
 from talkdown.navigation.decision import Action, Candidate, Decision

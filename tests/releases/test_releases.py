@@ -11,7 +11,7 @@ from bagging import Page
 from damaging import RELEASES, copy_of
 from flying import write_scene
 
-from talkdown.flight.journal import Call
+from talkdown.flight.entries import Call
 from talkdown.inference.bundle import Bundle
 from talkdown.navigation.decision import Action
 from talkdown_app.main import main

@@ -15,7 +15,7 @@ from rclpy.serialization import deserialize_message
 from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 
 from talkdown.errors import InputError
-from talkdown.flight.journal import Call
+from talkdown.flight.entries import Call
 from talkdown.flight.result import Outcome
 from talkdown.flight.settings import Settings
 from talkdown.guard import Cause, Ticket

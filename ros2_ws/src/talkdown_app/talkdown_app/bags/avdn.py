@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from talkdown.arrays import Array
 from talkdown.errors import InputError
-from talkdown.flight.journal import DRONE, OPERATOR, Call, Consultation, Utterance
+from talkdown.flight.entries import DRONE, OPERATOR, Call, Consultation, Utterance
 from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg, turn_deg
 from talkdown.guard import FlightState
 from talkdown.navigation.decision import Action, Decision

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from talkdown.bundle_files import bundle_folder, bundle_sha256
 from talkdown.errors import InputError
-from talkdown.flight.journal import Call, Consultation
+from talkdown.flight.entries import Call, Consultation
 from talkdown.flight.settings import Settings, load_envelope
 from talkdown.inference.bundle import Bundle
 from talkdown_app.bags import wording

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from talkdown.camera import Frame
 from talkdown.capture.pixels import encode_jpeg
-from talkdown.flight.journal import Call, Consultation
+from talkdown.flight.entries import Call, Consultation
 from talkdown.frames import LocalFrame, Pose, Waypoint
 from talkdown.guard import Status, Ticket
 from talkdown.outputs import claim, replacing

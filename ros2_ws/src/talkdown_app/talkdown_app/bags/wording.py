@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from talkdown.flight.journal import Consultation
+from talkdown.flight.entries import Consultation
 from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg
 from talkdown.guard import GoTo, Status, TakeOff, Ticket
 from talkdown_ros.bags.comparison import Comparison

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from talkdown.autopilot.protocol import Place
-from talkdown.flight.journal import Call, Consultation
+from talkdown.flight.entries import Call, Consultation
 from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg, turn_deg
 from talkdown.guard import Envelope, FlightState
 from talkdown.guard.airspace import Airspace

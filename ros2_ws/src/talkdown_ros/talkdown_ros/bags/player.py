@@ -9,7 +9,8 @@ from std_msgs.msg import Float64, String
 
 from talkdown.camera import Frame
 from talkdown.errors import FlightFault
-from talkdown.flight.journal import Call, Consultation, Entry, Journal, JournalledGuide, JournalledStreets
+from talkdown.flight.entries import Call, Consultation, Entry
+from talkdown.flight.journal import Journal, JournalledGuide, JournalledStreets
 from talkdown_ros import convert, names
 from talkdown_ros.connection import Connection
 from talkdown_ros.remote import RemoteGuide, RemoteLifecycle, RemoteStreets

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from talkdown.camera import Frame
 from talkdown.errors import FlightFault, InputError
-from talkdown.flight.journal import OPERATOR, Call, Consultation
+from talkdown.flight.entries import OPERATOR, Call, Consultation
 from talkdown.guard import Ticket
 from talkdown.integrity import refuse_newer
 from talkdown.perception.observations import Detections

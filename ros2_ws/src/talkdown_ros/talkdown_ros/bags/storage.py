@@ -65,10 +65,12 @@ class Storage:
     def messages(self, wanted: Wanted) -> Iterator[Stored]:
         """All that can be read, up to the first damage."""
         parts = self._parts
-        if self._path.is_dir() and not self.lacks_metadata and not any(map(_breaks_sqlite_uri, parts)):
-            if not self.damage and _opens(self._path):
+        # Only the metadata tells how another program's bag is compressed. It is slow to parse, so ours goes unread.
+        needs_metadata = self._path.is_dir() and not (self.lacks_metadata or (self._folder / SUMS).exists())
+        if needs_metadata and not any(map(_breaks_sqlite_uri, parts)):
+            if _opens(self._path):
                 parts = [self._path]
-            elif not self.damage:
+            else:
                 broken = next((part for part in parts if not _opens(part)), self._folder / METADATA)
                 self.damage = flaw(broken) if parts else "it has no .mcap or .db3 file"
         for part in parts:

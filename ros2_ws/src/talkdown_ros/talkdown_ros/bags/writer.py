@@ -13,7 +13,7 @@ from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
 from talkdown.camera import Frame
-from talkdown.flight.journal import Consultation, Entry, Utterance, Verdict
+from talkdown.flight.entries import Consultation, Entry, Utterance, Verdict
 from talkdown.frames import LocalFrame, Pose
 from talkdown.guard import FlightState, GoTo
 from talkdown.integrity import sha256
