@@ -12,7 +12,7 @@ from annotating import chat_server, on_map, write_avdn
 from talkdown.perception.vocabulary import FEATURES
 from talkdown_app.main import main
 from talkdown_sim.scene import Scene
-from talkdown_training.annotation import naming
+from talkdown_training.annotation import naming, review_server
 from talkdown_training.annotation.cache import open_cache
 from talkdown_training.annotation.episodes import Episodes
 from talkdown_training.annotation.grounds import square
@@ -68,7 +68,8 @@ def kinds(scene):
     return [region.kind for region in sorted(load_site(scene).regions, key=lambda region: region.outline.centroid.x)]
 
 
-def test_edits_reach_training_at_once_and_survive_other_outlines_and_a_lost_cache(fakes, site):
+def test_edits_reach_training_at_a_pause_and_survive_other_outlines_and_a_lost_cache(fakes, site, monkeypatch):
+    monkeypatch.setattr(review_server, "_PAUSE_S", 0)
     with page(site) as request:
         first, pond, middle, *_ = west_to_east(request)
         changes = [
@@ -80,6 +81,8 @@ def test_edits_reach_training_at_once_and_survive_other_outlines_and_a_lost_cach
         ]
         assert request("changes", changes)[0] == 200
         expected = ["swimming-pool", "building", "building", "court", "building"]
+        for _ in range(2):  # The server looks at the time after each request.
+            request("items")
         assert kinds(site.source) == expected
     site.cache_path.unlink()
     fakes.grown_px = 1
@@ -87,6 +90,7 @@ def test_edits_reach_training_at_once_and_survive_other_outlines_and_a_lost_cach
     assert kinds(site.source) == expected
     with page(site) as request:
         request("changes", [{"action": "undo", "id": first}])
+    assert main(["annotate", str(site.source)]) == 0
     assert kinds(site.source) == ["building", *expected]
 
 

@@ -25,7 +25,8 @@ def read_document(path: Path) -> tuple[dict[str, Any], bool | None]:
     try:
         document = dict(json.loads(read_text(path)))
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {flaw(path)}") from error
+        where = f" (line {error.lineno}: {error.msg})" if isinstance(error, json.JSONDecodeError) and error.pos else ""
+        raise InputError(f"{path} is damaged: {flaw(path)}{where}") from error
     refuse_newer(path, document.get("version"), VERSION)
     stated = document.pop("digest", None)
     return document, stated and stated == digest(document)

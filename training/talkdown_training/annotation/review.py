@@ -58,7 +58,7 @@ class Review:
         return self._subject.kept_spares(self._cache, self.ground(episode))
 
     def apply(self, changes: list[Change]) -> dict[str, dict[str, Any] | None]:
-        """All or none. Returns each changed item by its id, or None if it is gone."""
+        """Saves all or none. Returns each changed item by its id, or None if it is gone."""
         edits, names = dict(self.edits), []
         for change in changes:
             name = change.id or secrets.token_hex(6)
@@ -72,10 +72,12 @@ class Review:
             names.append(name)
         write_edits(self._subject.edits_path, edits)
         self.edits = edits
-        self._subject.publish(self.draft, edits)
         # An edit hides the models' other outlines of its landmark, and undoing it shows them again.
         earlier, self._listed = self._listed, self._list()
         return {name: self._item(name) if name in self._listed else None for name in {*names, *earlier ^ self._listed}}
+
+    def publish(self) -> None:
+        self._subject.publish(self.draft, self.edits)
 
     def _list(self) -> set[str]:
         return {landmark.id for landmark in unedited(self.draft.landmarks, self.edits)} | self.edits.keys()

@@ -5,8 +5,10 @@ the machine can read the imagery or change a label.
 """
 
 import json
+import math
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
@@ -31,6 +33,8 @@ _PAGE = {
 }
 _MAX_BODY_BYTES = 1_000_000
 _JSON = "application/json"
+_PAUSE_S = 3.0
+"""The output is written again only once the reviewer pauses, since a large one takes seconds."""
 
 
 class _Picture(BaseModel):
@@ -44,11 +48,18 @@ class _Picture(BaseModel):
 class ReviewServer(ThreadingHTTPServer):
     def __init__(self, review: Review, port: int = 0) -> None:
         self.review, self.secret, self.lock = review, secrets.token_urlsafe(16), threading.Lock()
+        self.changed_s = math.inf
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise InputError(f"cannot serve on port {port}: {error}") from error
         self.url = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
+
+    def service_actions(self) -> None:
+        if time.monotonic() - self.changed_s > _PAUSE_S:
+            with self.lock, suppress(InputError, FlightFault):  # The command tries again as it ends, and says why.
+                self.changed_s = math.inf
+                self.review.publish()
 
     def serve_until_done(self) -> None:
         with suppress(KeyboardInterrupt):
@@ -114,6 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
         if name != "changes":
             raise InputError("no such page")
         with self.server.lock:
+            self.server.changed_s = time.monotonic()
             return json.dumps(self.server.review.apply(changes)).encode(), _JSON
 
     def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/plain; charset=utf-8") -> None:
