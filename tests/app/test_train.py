@@ -57,6 +57,18 @@ def test_the_default_detector_fine_tunes_and_keeps_its_navigator(run, tmp_path):
     assert changed == {"detector.onnx", "detector.int8.onnx"}
 
 
+@pytest.mark.slow
+def test_a_thinned_detector_keeps_its_navigator(run, tmp_path):
+    full, thin = tmp_path / "full", tmp_path / "thin"
+    shutil.copytree(run / "towns", tmp_path / "run" / "towns")
+    assert main(["export", str(run), "--out", str(full)]) == 0
+    assert train("detector", tmp_path / "run", 2, "--thin") == 2
+    assert train("detector", tmp_path / "run", 2, "--thin", "--from", full) == 0
+    assert main(["export", str(tmp_path / "run"), "--from", str(full), "--out", str(thin)]) == 0
+    manifest = Bundle.open(thin).manifest
+    assert manifest.detector["inner_widths"] and manifest.navigator == Bundle.open(full).manifest.navigator
+
+
 def train_apart(network, run, folder, steps, *more, killed=False):
     """In a process of its own with one thread, on the caches of `run`. It may be killed after its first checkpoint."""
     if not folder.exists():
