@@ -68,14 +68,8 @@ def _aerial_guide(camera: Camera, bundle: Bundle, envelope: Envelope) -> Guide:
     from talkdown.flight.aerial import AerialGuide, look_through
 
     with ThreadPoolExecutor(1) as loader:
-
-        def load_meanwhile(*names: str) -> None:
-            """The bundle keeps them, and a fault recurs when the guide asks for them."""
-            if bundle.backend == backends.CPU:
-                loader.submit(lambda: [bundle.graph(name) for name in names])
-
-        load_meanwhile("navigator")
-        capture = camera.capture  # This may draw the town, whose memory is free again before the largest graph loads.
-        load_meanwhile("language", "dialog")
-        look = look_through(capture, bundle)
+        # This graph is slow to load, and small. The bundle keeps it, and a fault recurs when the guide asks for it.
+        if bundle.backend == backends.CPU:
+            loader.submit(lambda: bundle.graph("navigator"))
+        look = look_through(camera.capture, bundle)
     return AerialGuide(bundle, look, envelope)
