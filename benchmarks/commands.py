@@ -44,7 +44,7 @@ CASES = (
     Case("fly: to the first decision", f"fly 'the red roof to the north' {_TOWN}", "m of town", (300, 1200)),
     Case("fly: streets", f"fly {_DIRECTIONS} --streets <city SIZE>/city.osm.pbf", "blocks across", (10, 120)),
     Case("console: to the first picture", f"console --port 0 {_TOWN}", "m of town", (300, 1200)),
-    Case("detect", "detect <photo SIZE>/photo.jpg --gsd 0.3 --out <out>", "px across", (600, 5000)),
+    Case("detect", "detect <photo SIZE>/photo.jpg --gsd 0.3 --out <out>", "px across", (600, 8000)),
     Case("eval missions", f"eval missions {_MISSIONS} --out <out>/results.jsonl", "missions", (3, 50)),
     Case("eval andh", f"eval andh {_EPISODES} --out <out>/results.jsonl", "episodes", (3, 50)),
     Case("eval detections", "eval detections <labelled SIZE> --out <out>/results.jsonl", "images", (2, 30)),
