@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -120,6 +121,20 @@ def test_a_checkpoint_survives_whatever_stops_the_run(tmp_path, monkeypatch):
     with pytest.raises(FlightFault, match="No space left"):
         train(path, 3)
     assert path.read_bytes() == before
+
+
+def test_logs_that_fill_the_disk_stop_the_run_without_a_traceback(tmp_path, monkeypatch, capfd):
+    def fill_the_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("threading.excepthook", threading.__excepthook__)
+    monkeypatch.setattr("tensorboard.summary.writer.record_writer.RecordWriter.write", fill_the_disk)
+    with pytest.raises(OSError, match="No space left"):
+        train(tmp_path / "net.safetensors", 1000)
+    for thread in threading.enumerate():
+        if "tensorboard" in type(thread).__module__:
+            thread.join(1)
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_tied_weights_are_saved(tmp_path):

@@ -1,6 +1,7 @@
 """What a run tells of its progress: TensorBoard's logs, and a line on standard error at each checkpoint."""
 
 import logging
+import threading
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,10 +12,17 @@ from tqdm import tqdm
 _log = logging.getLogger(__name__)
 
 
+def _unless_tensorboards(failure: threading.ExceptHookArgs) -> None:
+    """Its writing thread hands a full disk on to the loop, and need not print a traceback too."""
+    if not type(failure.thread).__module__.startswith("tensorboard."):
+        threading.__excepthook__(failure)
+
+
 class Journal:
     def __init__(self, accelerator: Accelerator, path: Path, first: int, steps: int) -> None:
         self._accelerator, self._name, self._steps = accelerator, path.stem, steps
         self._recent: dict[str, list[float]] = defaultdict(list)
+        threading.excepthook = _unless_tensorboards
         # What a killed run logged after its last checkpoint is taken again.
         accelerator.init_trackers(path.stem, init_kwargs={"tensorboard": {"purge_step": first + 1}})
 

@@ -50,7 +50,7 @@ class _Detector(BaseModel):
 class Manifest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format_version: int = Field(FORMAT_VERSION, ge=1)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
     vocabulary: Vocabulary
     detector: dict[str, Any]
     navigator: dict[str, Any] | None = None
