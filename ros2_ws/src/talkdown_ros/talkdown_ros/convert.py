@@ -13,7 +13,7 @@ import numpy as np
 from talkdown.arrays import Array
 from talkdown.camera import Frame, Intrinsics, Mount
 from talkdown.flight.entries import Call, Consultation, Utterance, Verdict
-from talkdown.flight.result import Outcome, Shortfall, TurnResult
+from talkdown.flight.result import Outcome, Shortfall, TurnResult, sketch
 from talkdown.frames import LocalFrame, Pose, Waypoint
 from talkdown.guard import Cause, FlightState, GoTo, Order, Status, TakeOff, Ticket
 from talkdown.navigation.decision import Action, Candidate, Decision
@@ -272,5 +272,5 @@ def result_from_msg(message: Message) -> TurnResult:
         cause=causes.get(message.error_code),
         moves=message.moves,
         chosen=next(map(candidate_from_msg, message.chosen), None),
-        seen=tuple(map(detections_from_msg, message.seen)),
+        seen=tuple(sketch(detections_from_msg(seen)) for seen in message.seen),
     )

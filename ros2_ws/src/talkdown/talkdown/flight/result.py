@@ -9,6 +9,8 @@ from talkdown.guard import Cause
 from talkdown.navigation.decision import Candidate
 from talkdown.perception.observations import Detections
 
+_NOTHING = np.empty(0, np.float32)
+
 
 class Outcome(str, Enum):
     ARRIVED = "arrived"
@@ -52,8 +54,7 @@ class TurnResult:
 
 def sketch(detections: Detections) -> Detections:
     """Without what only a navigator reads, which is nearly all of its memory."""
-    nothing = np.empty(0, np.float32)
-    return replace(detections, features=nothing, lines=nothing, image_features=nothing)
+    return replace(detections, features=_NOTHING, lines=_NOTHING, image_features=_NOTHING)
 
 
 @dataclass(frozen=True)
