@@ -70,8 +70,8 @@ class Orthophoto(Subject):
         return west, south, east, north
 
     def _covers(self, document: dict[str, Any]) -> bool:
-        earlier = document.get("annotated_area")
-        return bool(earlier) and shapely.box(*self._bounds_deg()).buffer(_SLACK_DEG).covers(shapely.box(*earlier))
+        earlier = shapely.box(*document["annotated_area"])
+        return bool(shapely.box(*self._bounds_deg()).buffer(_SLACK_DEG).covers(earlier))
 
     def check_size(self) -> None:
         if not (area_km2 := self._ground.area.area / 1e6):

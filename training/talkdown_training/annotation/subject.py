@@ -2,7 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,9 +61,10 @@ class Subject(ABC):
         claim(self.output, [self.source], overwrite=True)
         if overwrite or not (self.output.exists() and self.output.stat().st_size):
             return
-        document, is_as_written = {}, None
-        with suppress(InputError):
+        try:
             document, is_as_written = read_document(self.output)
+        except InputError:
+            document, is_as_written = {}, False
         if not is_as_written:
             loss = "is damaged, or was made or changed by other means"
         elif must_cover and not self._covers(document):

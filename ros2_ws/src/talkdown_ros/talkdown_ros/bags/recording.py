@@ -109,7 +109,8 @@ class Recording:
             raise InputError(f"{self.path} has no topics {topics}; docs/bags.md says what 'ros2 bag record' must take")
         if layout.INFO not in self._heard:
             self.notes.append(f"The bag lacks {layout.INFO.topic}, so its bundle, fence and map are not known.")
-        if flaws := [*filter(None, [storage.damage, storage.lacks_metadata and f"it has no {layout.METADATA}"])]:
+        lack = f"it has no {layout.METADATA}" if storage.lacks_metadata else None
+        if flaws := [flaw for flaw in (storage.damage, lack) if flaw]:
             while self.steps and self._lacks_frame(self.steps[-1]):
                 self.steps.pop()
             self.notes.append(f"The bag is not whole: {', and '.join(flaws)}. What is readable is used.")

@@ -5,7 +5,7 @@ import math
 import os
 import time
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 import zstandard
 from rosbags.interfaces import Connection
@@ -44,7 +44,7 @@ class Remark(NamedTuple):
     text: str
 
 
-Event = Entry | FlightState | Frame | Glimpse | Detections | Remark
+Event: TypeAlias = Entry | FlightState | Frame | Glimpse | Detections | Remark
 
 
 class _McapBag(Writer):
