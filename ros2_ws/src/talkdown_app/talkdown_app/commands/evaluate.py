@@ -139,7 +139,8 @@ def run_detections(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps({"split": split, "images": len(examples), **means, "classes": classes}))
     else:
-        overall = {"boxes": sum(row["boxes"] for row in classes.values())} | means
+        overall = {"boxes": sum(row["boxes"] for row in classes.values())}
+        overall |= {name.removeprefix("m"): mean for name, mean in means.items()}  # mAP50 goes under AP50.
         print(f"{len(examples)} images of the {split} split\n{table([*classes.items(), ('mean', overall)], 3)}")
     return 0
 
