@@ -80,7 +80,7 @@ def _source_x(width: int, resized_width: int) -> Array:
 
 def _read(path: Path) -> Image:
     """A plain RGB TIFF is mapped into memory, so only the rows in view are ever read. Others are decoded whole."""
-    with suppress(OSError, ValueError, LookupError), tifffile.TiffFile(path) as tiff:
+    with suppress(OSError, ValueError, LookupError, tifffile.TiffFileError), tifffile.TiffFile(path) as tiff:
         page = tiff.pages.first
         is_rgb = page.photometric == tifffile.PHOTOMETRIC.RGB and page.dtype == np.uint8 and page.shape[2:] == (3,)
         if is_rgb and page.is_memmappable:
