@@ -143,7 +143,8 @@ class OrientedRcnn(nn.Module):
         """Takes square RGB images as (b, h, w, 3), 0 to 255."""
         image = normalised(pixels)
         levels = self.pyramid(image)
-        outputs = [_per_cell(last, first(level)) for (first, last), level in zip(self.proposers, levels, strict=True)]
+        layers = (proposer.children() for proposer in self.proposers)
+        outputs = [_per_cell(last, first(level)) for (first, last), level in zip(layers, levels, strict=True)]
         heats = [output.detach().select(-1, 0)[:, None] for output in outputs]
         # Keeping local maxima stands in for NMS among proposals, which no portable graph can hold.
         peaks = [heat - 100 * (functional.max_pool2d(heat, 3, 1, 1) > heat).float() for heat in heats]

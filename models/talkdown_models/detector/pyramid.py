@@ -1,5 +1,7 @@
 """The backbones, and the feature pyramid over either."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -16,6 +18,12 @@ _SWIN_STAGES = [1, 2, 3, 4]
 def conv_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _thin(block: Any, width: int) -> None:
+    first, second = (half.convolution for half in block.layer)
+    block.layer[0] = ResNetConvLayer(first.in_channels, width, stride=first.stride[0])
+    block.layer[1] = ResNetConvLayer(width, second.out_channels, activation="linear")
 
 
 class FeaturePyramid(nn.Module):
@@ -57,10 +65,8 @@ class ResNetPyramid(FeaturePyramid):
         )
         self.stem, self.stages = resnet.embedder, resnet.encoder.stages
         for stage, inner in zip(self.stages, config.inner_widths or (), strict=False):
-            for block in stage.layers:
-                first = block.layer[0].convolution
-                block.layer[0] = ResNetConvLayer(first.in_channels, inner, stride=first.stride[0])
-                block.layer[1] = ResNetConvLayer(inner, first.out_channels, activation=None)
+            for block in stage.get_submodule("layers").children():
+                _thin(block, inner)
         # A cheap stride-32 stage, whose reach lets a whole field be seen from its centre.
         self.context = nn.Sequential(
             conv_block(stages[2], 2 * width, stride=2), conv_block(2 * width, width, dilation=2)

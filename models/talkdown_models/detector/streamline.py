@@ -71,10 +71,9 @@ def _enlarge_by_copying(editor: _Editor, source: onnx.NodeProto, resize: onnx.No
 def _feed_pixels(editor: _Editor, stem: onnx.NodeProto) -> None:
     """Gives the 7 x 7 stem the image's own bytes, 2 x 2 pixels to a cell: the fast kernels take channels in fours."""
     _, height, width, _ = editor.shapes["pixels"]
-    cells = editor.add(stem, "Reshape", "pixels", [1, height // 2, 2, width // 2, 6])
-    cells = editor.add(stem, "Transpose", cells, perm=(0, 1, 3, 2, 4))
-    cells = editor.add(stem, "Reshape", cells, [1, height // 2, width // 2, 12])
-    cells = editor.add(stem, "Transpose", cells, perm=_TO_NCHW)
+    pairs = editor.add(stem, "Reshape", "pixels", [1, height, width // 2, 6])
+    rows = [editor.add(stem, "Gather", pairs, list(range(first, height, 2)), axis=1) for first in (0, 1)]
+    cells = editor.add(stem, "Transpose", editor.add(stem, "Concat", *rows, axis=3), perm=_TO_NCHW)
     scale, zero = editor.constant(np.float32(1 / PIXEL_SPREAD)), editor.constant(np.uint8(PIXEL_MEAN))
     image = editor.makers[stem.input[0]]  # The box head samples it too.
     image.input[:] = editor.add(image, "Transpose", "pixels", perm=_TO_NCHW), scale, zero

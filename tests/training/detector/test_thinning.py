@@ -21,7 +21,8 @@ def pixels(seed):
 
 def gap(teacher, student):
     with torch.no_grad():
-        return {name: loss.item() for name, loss in disagreements(teacher, student, pixels(1), torch.ones(24)).items()}
+        losses = disagreements(teacher, student, pixels(1), torch.ones(24), torch.zeros(24, dtype=torch.bool))
+    return {name: loss.item() for name, loss in losses.items()}
 
 
 @pytest.fixture(scope="module")

@@ -27,6 +27,9 @@ _KEPT_SHARES = (1 / 2, 3 / 8, 3 / 8)
 _BATCH, _FITTING_CROPS, _PROPOSALS = 4, 96, 96
 _FITTING_PIXELS = 40_000
 _LEARNING_RATE = 4e-4
+_GREY_SHARE = 0.1
+"""Of crops that the student alone sees without colour, so that it learns to read grey imagery too."""
+_LUMA = (0.299, 0.587, 0.114)
 
 
 def thinned(config: DetectorConfig) -> DetectorConfig:
@@ -62,10 +65,15 @@ def thin_detector(
         model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     student.requires_grad_(False).pyramid.requires_grad_(True).get_submodule("stem").requires_grad_(False)
     trained = [weights for weights in student.parameters() if weights.requires_grad]
+
+    def losses(rng: np.random.Generator, _progress: float) -> dict[str, Tensor]:
+        grey = torch.from_numpy(rng.random(_BATCH) < _GREY_SHARE).to(device)
+        return disagreements(teacher, student, *crops(rng, _BATCH, device), grey)
+
     fit(
         student,
         torch.optim.AdamW(trained, _LEARNING_RATE, weight_decay=0, fused=True),
-        lambda rng, _progress: disagreements(teacher, student, *crops(rng, _BATCH, device)),
+        losses,
         steps,
         path,
         asdict(config),
@@ -123,18 +131,25 @@ def _refit(layer: Any, inputs: Tensor, wanted: Tensor) -> None:
     norm.bias.copy_(goals.mean(0))
 
 
-def disagreements(teacher: OrientedRcnn, student: OrientedRcnn, pixels: Tensor, gsd_m: Tensor) -> dict[str, Tensor]:
-    """Of the pyramids, and of what both stages make of them, most of all where the teacher sees something."""
-    wanted, given = teacher.first_stage(pixels), student.first_stage(pixels)
+def disagreements(
+    teacher: OrientedRcnn, student: OrientedRcnn, pixels: Tensor, gsd_m: Tensor, grey: Tensor
+) -> dict[str, Tensor]:
+    """Of the pyramids, and of what both stages make of them, most of all where the teacher sees something.
+
+    The student is shown the `grey` crops without their colours, and is not asked for those.
+    """
+    luma = (pixels * pixels.new_tensor(_LUMA, dtype=torch.float32)).sum(-1, keepdim=True).round()
+    shown, coloured = torch.where(grey[:, None, None, None], luma, pixels), ~grey[:, None]
+    wanted, given = teacher.first_stage(pixels), student.first_stage(shown)
     proposals, objectness = teacher.propose(wanted, _PROPOSALS)
     verdicts, guesses = teacher.head(wanted, proposals, gsd_m), student.head(given, proposals, gsd_m)
     heat, scores = wanted.objectness.sigmoid() ** 2, objectness.sigmoid() * verdicts.quality.sigmoid()
 
     def weighted(errors: Tensor, weights: Tensor) -> Tensor:
-        return (errors.reshape(*weights.shape, -1).sum(-1) * weights).sum() / weights.sum()
+        return (errors.reshape(*weights.shape, -1).sum(-1) * weights).sum() / weights.sum().clamp(min=1e-6)
 
     levels = [
-        functional.mse_loss(ours.float(), theirs.float()) / theirs.float().var()
+        ((ours.float() - theirs).square().mean((2, 3)) * (0.25 + 0.75 * coloured)).mean() / theirs.float().var()
         for ours, theirs in zip(given.levels, wanted.levels, strict=True)
     ]
     classes = functional.kl_div(guesses.classes.log_softmax(-1), verdicts.classes.softmax(-1), reduction="none")
@@ -145,7 +160,7 @@ def disagreements(teacher: OrientedRcnn, student: OrientedRcnn, pixels: Tensor, 
         "lines": 4 * _divergence(given.lines, wanted.lines).sum(1).mean(),
         "quality": 2 * _divergence(guesses.quality, verdicts.quality).mean(),
         "class": 2 * weighted(classes, scores),
-        "colour": 2 * weighted(_divergence(guesses.colours, verdicts.colours), scores),
+        "colour": 2 * weighted(_divergence(guesses.colours, verdicts.colours), scores * coloured),
         "box": weighted((guesses.deltas - verdicts.deltas).abs(), scores),
     }
 
