@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>talkdown_interfaces</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Talkdown's messages, services and action</description>
   <maintainer email="talkdown@example.org">The Talkdown project</maintainer>
   <license>Apache-2.0</license>
