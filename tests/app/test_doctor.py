@@ -141,6 +141,13 @@ def test_a_missing_bundle_or_camera_fails(tmp_path):
     assert computer.check_camera(Settings(camera="/down/image_raw"), has_ros=False).verdict is Verdict.FAIL
 
 
+def test_a_damaged_bundle_is_bad_input_after_the_other_checks(tmp_path, capsys):
+    (tmp_path / "manifest.json").write_text('{"format": ')
+    assert main(["doctor", "--bundle", str(tmp_path)]) == 2
+    report, message = capsys.readouterr()
+    assert "FAIL  bundle" in report and "skip  link" in report and "damaged" in message
+
+
 @pytest.mark.parametrize(("ms", "verdict"), [(100, Verdict.OK), (1500, Verdict.WARN), (3500, Verdict.FAIL)])
 def test_latency_is_held_against_the_age_that_an_image_may_reach(ms, verdict):
     assert computer.judge_latency({"detector": ms - 10, "navigator": 10}, Envelope()).verdict is verdict

@@ -69,4 +69,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         words = {Verdict.OK: "passed", Verdict.WARN: "warned", Verdict.FAIL: "failed", Verdict.SKIP: "not checked"}
         print("\n" + ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items() if counts[verdict]) + ".")
+    if any(finding.check == "bundle" and finding.verdict is Verdict.FAIL for finding in findings):
+        raise InputError("the bundle is missing or damaged")
     return int(counts[Verdict.FAIL] > 0)
