@@ -1,4 +1,6 @@
 import fcntl
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 from talkdown_ros import shared_memory
 
@@ -19,3 +21,19 @@ def test_only_what_is_new_and_held_by_nobody_is_freed(tmp_path, monkeypatch):
         fcntl.flock(lock, fcntl.LOCK_EX)
         shared_memory.free_abandoned(older)
     assert {path.name for path in tmp_path.iterdir()} == kept
+
+
+def test_a_port_that_another_process_has_made_and_not_yet_locked_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(shared_memory, "FOLDER", tmp_path)
+    (port := tmp_path / "fastrtps_port7411").touch()
+
+    with ExitStack() as held:
+
+        def lock_meanwhile(pause_s):
+            assert pause_s > 0
+            fcntl.flock(held.enter_context((tmp_path / "fastrtps_port7411_el").open("w")), fcntl.LOCK_EX)
+
+        made_s = port.stat().st_mtime
+        monkeypatch.setattr(shared_memory, "time", SimpleNamespace(time=lambda: made_s, sleep=lock_meanwhile))
+        shared_memory.free_abandoned(set())
+    assert port.exists()
