@@ -1,16 +1,18 @@
 """Where training missions come from, and in what shares."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import shapely
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from talkdown.arrays import Array
 from talkdown.dialog.cues import Kind, find_directions
+from talkdown.errors import InputError
 from talkdown.frames import unit_en
 from talkdown.inference.bundle import Bundle
+from talkdown.inputs import explain, read_json
 from talkdown_training.avdn import is_held_out, read_episodes
 from talkdown_training.fela.views import View, Views, views_of
 from talkdown_training.missions.atlas import Atlas
@@ -35,6 +37,15 @@ class Direction:
     goal_en: Array
 
 
+class _Round(BaseModel):
+    instruction: str
+
+
+class _Dialog(BaseModel):
+    map_name: str
+    rounds: list[_Round] = Field(min_length=1)
+
+
 def avdn_directions(folder: Path) -> list[Direction]:
     """Episodes give true goals. An opening gives only its words, so it counts if all its directions agree."""
     directions = [
@@ -46,12 +57,22 @@ def avdn_directions(folder: Path) -> list[Direction]:
         and not is_held_out(episode.map_name)
     ]
     rng = np.random.default_rng(0)
-    for dialog in json.loads((folder / "dialogs.json").read_bytes()):
-        say = dialog["rounds"][0]["instruction"]
+    for dialog in _read_dialogs(folder / "dialogs.json"):
+        say = dialog.rounds[0].instruction
         stated = {(cue.kind, cue.degrees) for cue in find_directions(say) if cue.kind is not Kind.BODY}
-        if len(stated) == 1 and not is_held_out(dialog["map_name"]):
+        if len(stated) == 1 and not is_held_out(dialog.map_name):
             directions.append(Direction(say, 0, unit_en(rng.normal(stated.pop()[1], 12)) * rng.uniform(70, 260)))
+    if not directions:
+        raise InputError(f"{folder} has no annotations/*.json or dialogs.json of AVDN's that give a direction")
     return directions
+
+
+def _read_dialogs(path: Path) -> list[_Dialog]:
+    """AVDN's own download has no such file."""
+    try:
+        return TypeAdapter(list[_Dialog]).validate_python(read_json(path)) if path.exists() else []
+    except ValidationError as error:
+        raise InputError(f"{path} is not a list of AVDN dialogs: {explain(error)}") from error
 
 
 class Curriculum:
