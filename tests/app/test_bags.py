@@ -19,12 +19,13 @@ from flying import BLUE_EN, HOME, START, TALKDOWN, environment, finish_fly, star
 from mcap.reader import make_reader
 from rosbags.rosbag2 import StoragePlugin
 
-from talkdown.bundle_files import bundle_folder, sha256
+from talkdown.bundle_files import bundle_folder
 from talkdown.camera import Frame, Intrinsics
 from talkdown.errors import InputError
 from talkdown.flight.entries import OPERATOR, Call, Consultation, Utterance
 from talkdown.frames import Waypoint
 from talkdown.guard import Cause, Envelope, FlightState, Status, Ticket
+from talkdown.integrity import sha256
 from talkdown.navigation.decision import Action, Candidate, Decision
 from talkdown_app.main import main
 from talkdown_ros.bags import recorder

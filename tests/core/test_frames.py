@@ -10,7 +10,7 @@ from pyproj import Proj
 from scipy.spatial.transform import Rotation
 
 from talkdown.camera import Frame, Intrinsics, Mount
-from talkdown.frames import LocalFrame, Pose, bearing_deg, en_from_rf, turn_deg, unit_en
+from talkdown.frames import LocalFrame, Pose, apart_m, bearing_deg, en_from_rf, turn_deg, unit_en, way_en
 from talkdown.orientation import enu_from_flu, flu_from_optical, quaternion
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
@@ -102,3 +102,9 @@ def test_the_axes_of_ros_and_the_cameras_homography_put_a_pixel_on_the_same_grou
     ray = enu_from_flu(pose) @ flu_from_optical(pose, mount) @ np.linalg.inv(lens.matrix) @ [column, row, 1]
     ground_en = ray[:2] * pose.height_m / -ray[2]
     assert Frame(None, lens, pose, 0, mount).project(ground_en) == pytest.approx([column, row], abs=1e-6)
+
+
+def test_a_thousandth_of_a_degree_south_of_the_equator_is_110_metres_away():
+    start, end = Pose(0, 10, 20, 90), LocalFrame(-0.001, 10)
+    assert way_en(start, end) == pytest.approx([0, -110.574], abs=1e-3)
+    assert apart_m(start, end) == pytest.approx(110.574, abs=1e-3)

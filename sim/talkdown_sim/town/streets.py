@@ -33,9 +33,9 @@ _SEED = 37
 _LANDMARKS = {"parking-lot": {"amenity": "parking"}, "cemetery": {"landuse": "cemetery"}}
 
 
-def town_streets(town: Path | None = None) -> StreetGraph:
-    """From the labels beside a town's picture; by default the built-in one."""
-    town = town or builtin_town()
+def town_streets() -> StreetGraph:
+    """From the labels beside the built-in town's picture."""
+    town = builtin_town()
     frame = LocalFrame(DEFAULT_START.lat, DEFAULT_START.lon)
     roads, regions = (_read(town.with_suffix(suffix), frame) for suffix in (ROADS, REGIONS))
     streets = [(facts, line) for facts, line in roads if facts["class"] in _STREETS]

@@ -8,7 +8,7 @@ import shapely
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from talkdown import limits
-from talkdown.coordinates import swap_hint
+from talkdown.coordinates import check_lat_lon
 from talkdown.errors import InputError
 from talkdown.flight.result import Outcome
 from talkdown.frames import LocalFrame, Pose
@@ -47,8 +47,7 @@ class Start(_Record):
 
     @model_validator(mode="after")
     def _check_place(self) -> "Start":
-        if abs(self.lat) > 90 or abs(self.lon) > 180:
-            raise ValueError(f"it is not a place on Earth{swap_hint(self.lat, self.lon)}")
+        check_lat_lon((self.lat, self.lon))
         return self
 
     @property

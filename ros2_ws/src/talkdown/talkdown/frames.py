@@ -6,6 +6,7 @@ compass degrees: 0 is true north, 90 is east. `en` is metres (east, north); `rf`
 
 import math
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,14 @@ from pyproj import Geod
 from talkdown.arrays import Array
 
 _WGS84 = Geod(ellps="WGS84")
+
+
+class Located(Protocol):
+    @property
+    def lat(self) -> float: ...
+
+    @property
+    def lon(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,15 @@ class LocalFrame:
         here_lon, here_lat = np.full_like(distance, self.lon), np.full_like(distance, self.lat)
         lon, lat, _ = _WGS84.fwd(here_lon, here_lat, bearing_deg(en), distance)
         return np.stack([lat, lon], axis=-1)
+
+
+def way_en(start: Located, end: Located) -> Array:
+    return LocalFrame(start.lat, start.lon).to_en(end.lat, end.lon)
+
+
+def apart_m(one: Located, other: Located) -> float:
+    """Over the ground."""
+    return math.hypot(*way_en(one, other))
 
 
 def unit_en(bearing: ArrayLike) -> Array:

@@ -46,19 +46,15 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
-    """A draft to write, alone in a hidden folder, which takes the place of `path` only once it is whole.
-
-    Without `sync` it does not wait for the disk, so a power cut may leave the new name with no contents.
-    """
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, alone in a hidden folder, which takes the place of `path` only once it is whole."""
     target = path.resolve()
     try:
         with _scratch_folder(target) as scratch:
             yield (draft := scratch / path.name)
             if draft.is_file():
                 _require_room(draft)
-            if sync:
-                flush(draft)
+            flush(draft)
             with suppress(OSError):  # There may be no earlier file, and a memory card keeps no modes.
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from talkdown.dialog.replies import compass_name, offset_words
-from talkdown.frames import LocalFrame, Pose, Waypoint, turn_deg
+from talkdown.frames import Pose, Waypoint, turn_deg, way_en
 from talkdown.guard import FlightState
 
 _OVER_HOME_M = 2.0
@@ -52,7 +52,7 @@ def _leg(start: Pose | Waypoint, end: Waypoint) -> list[tuple[str, str, str]]:
     parts = []
     if abs(turn_deg(start.heading_deg, end.heading_deg)) >= 0.5:
         parts.append(("turning", "turned", f"to heading {round(end.heading_deg) % 360}"))
-    en = LocalFrame(start.lat, start.lon).to_en(end.lat, end.lon)
+    en = way_en(start, end)
     if math.hypot(*en) >= 0.5:
         parts.append(("flying", "flew", offset_words(en)))
     climb_m = end.height_m - start.height_m

@@ -8,7 +8,7 @@ import numpy as np
 from talkdown.arrays import Array
 from talkdown.dialog.replies import offset_words
 from talkdown.errors import FlightFault
-from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg
+from talkdown.frames import LocalFrame, Pose, Waypoint, apart_m, bearing_deg
 from talkdown.inference.bundle import Bundle
 from talkdown.limits import MAX_HEIGHT_M, MAX_MOVES
 from talkdown.navigation import phrasing
@@ -122,14 +122,14 @@ class Navigator:
         if self._last is None:
             return None
         decision = self._last.decision
-        unflown = decision.action is Action.MOVE and _apart_m(self._last.pose, pose) < _SET_OFF_M
+        unflown = decision.action is Action.MOVE and apart_m(self._last.pose, pose) < _SET_OFF_M
         return (self._last.chosen_before if unflown else None) or decision.chosen
 
     def _rejected(self, said: FollowUp, pose: Pose) -> Candidate | None:
         if self._last is None:
             return None
         arrived = self._last.decision.action is Action.ARRIVED
-        if arrived and _apart_m(self._last.pose, pose) > _THERE_M:  # A "no" is then about what was ordered since.
+        if arrived and apart_m(self._last.pose, pose) > _THERE_M:  # A "no" is then about what was ordered since.
             return self._announced(pose) if said.wants_another else None
         # Whoever corrects a drone that has arrived takes it to be in the wrong place.
         return self._announced(pose) if said.rejects or (arrived and said.continues) else None
@@ -138,7 +138,7 @@ class Navigator:
         if self._offered:  # An answer would have come through `instruct`, so the question was never put.
             self._offered, self._has_asked = {}, False
         waypoint = self._last.decision.waypoint if self._last else None
-        if waypoint and _apart_m(waypoint, pose) > _MOVED_M:
+        if waypoint and apart_m(waypoint, pose) > _MOVED_M:
             self._moves, self._last_move_made = self._moves - 1, False
 
     def _choose(self, search: Search, output: Array, pose: Pose) -> Decision:
@@ -173,7 +173,7 @@ class Navigator:
             waypoint = self._move(search, pose, choice.target_en, height_m)
             return Decision(Action.MOVE, message, waypoint, chosen, candidates)
         if chosen:
-            if not self._visited or _apart_m(LocalFrame(*self._visited[-1]), chosen) > _SET_OFF_M:
+            if not self._visited or apart_m(LocalFrame(*self._visited[-1]), chosen) > _SET_OFF_M:
                 self._visited.append((chosen.lat, chosen.lon))
             return Decision(Action.ARRIVED, self._over(chosen.name, search, pose), None, chosen, candidates)
         if choice.step is Step.ASK:
@@ -214,7 +214,7 @@ class Navigator:
     def _came_from(self, pose: Pose, said: FollowUp) -> Pose:
         """The last place elsewhere that a frame was taken. Exact moves take none, so home may have to stand in."""
         for frame in reversed(self._frames):
-            if _apart_m(frame.pose, pose) > 2 * _MOVED_M:
+            if apart_m(frame.pose, pose) > 2 * _MOVED_M:
                 return frame.pose
         home = self._bounds.home
         return replace(pose, lat=home.lat, lon=home.lon) if home and said.returns else pose
@@ -227,7 +227,3 @@ class Navigator:
             Candidate(phrasing.name(box, looks, self._vocabulary), lat, lon, tuple(map(tuple, outline)), chance)
             for box, looks, ((lat, lon), *outline), (_, chance) in zip(boxes, features, places, ranked, strict=True)
         )
-
-
-def _apart_m(one: Pose | Waypoint | LocalFrame, other: Pose | Candidate) -> float:
-    return float(np.hypot(*LocalFrame(one.lat, one.lon).to_en(other.lat, other.lon)))

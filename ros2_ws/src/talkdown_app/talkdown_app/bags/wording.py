@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from talkdown.flight.entries import Consultation
-from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg
+from talkdown.frames import Pose, Waypoint, bearing_deg, way_en
 from talkdown.guard import GoTo, Status, TakeOff, Ticket
 from talkdown_ros.bags.comparison import Comparison
 from talkdown_ros.bags.recording import Recording
@@ -33,7 +33,7 @@ def tally(recording: Recording, comparisons: Sequence[Comparison]) -> str:
 
 
 def leg(start: Pose | Waypoint, end: Pose | Waypoint) -> str:
-    en = LocalFrame(start.lat, start.lon).to_en(end.lat, end.lon)
+    en = way_en(start, end)
     bearing = f" on {bearing_deg(en):03.0f}°" if math.hypot(*en) >= 0.5 else ""
     return f"{math.hypot(*en):.0f} m{bearing}, at {end.height_m:.0f} m"
 

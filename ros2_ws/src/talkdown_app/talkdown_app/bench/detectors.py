@@ -30,7 +30,10 @@ class Square(NamedTuple):
 def town_squares(side_px: int) -> list[Square]:
     with open_scene(None) as town:
         frames = [town_frame(town, index) for index in range(_SQUARES)]
-    return [Square(cv2.resize(frame.image, (side_px, side_px)), 2 * frame.pose.height_m / side_px) for frame in frames]
+    return [
+        Square(np.asarray(cv2.resize(frame.image, (side_px, side_px)), np.uint8), 2 * frame.pose.height_m / side_px)
+        for frame in frames
+    ]
 
 
 def in_rotation(squares: Sequence[Square], detect: Callable[[Square], Lap]) -> Step:

@@ -1,6 +1,5 @@
 """The same flight over the town and over a scene of 100 times its area, stored in tiles and in strips."""
 
-import math
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
-from talkdown.frames import LocalFrame
+from talkdown.frames import apart_m
 from talkdown_app.bench.flights import DECISIONS, growth, searching
 from talkdown_app.bench.race import Side, Timing, race
 from talkdown_app.bench.result import Match, Options, Result
@@ -24,7 +23,7 @@ _LAYOUTS: dict[str, dict[str, Any]] = {
 
 
 def measure(options: Options) -> Result:
-    timings, ratios, apart_m = [], [], 0.0
+    timings, ratios, error_m = [], [], 0.0
     for layout, blocks in _LAYOUTS.items():
         with tempfile.TemporaryDirectory(prefix="talkdown-") as folder:
             sides = []
@@ -37,8 +36,8 @@ def measure(options: Options) -> Result:
         for side in small, large:
             timings += [side, Timing("  its simulated camera", [look.camera_s for look in side.outputs])]
         for (_, one), (_, other) in zip(small.outputs, large.outputs, strict=True):
-            apart_m = max(apart_m, math.hypot(*LocalFrame(one.lat, one.lon).to_en(other.lat, other.lon)))
-    return Result(timings, max(ratios), [Match("place of each look, m", apart_m, tolerance=1)])
+            error_m = max(error_m, apart_m(one, other))
+    return Result(timings, max(ratios), [Match("place of each look, m", error_m, tolerance=1)])
 
 
 def _write_scene(path: Path, towns_across: int, blocks: dict[str, Any]) -> None:

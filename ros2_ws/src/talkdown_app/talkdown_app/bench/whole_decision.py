@@ -7,7 +7,7 @@ import numpy as np
 
 from talkdown.arrays import Array
 from talkdown.camera import Frame
-from talkdown.frames import LocalFrame
+from talkdown.frames import way_en
 from talkdown.inference.bundle import Bundle
 from talkdown.navigation.navigator import Navigator
 from talkdown.perception.detector import Detector
@@ -39,7 +39,7 @@ def decider(bundle: Bundle, instruction: str) -> Callable[[Frame], Lap]:
         navigator_s, decision = timed(navigator.decide, seen, grid)
         stages_s = {"detector": detector_s, "semantic grid": grid_s, "navigator": navigator_s}
         to = decision.waypoint
-        move_en = LocalFrame(frame.pose.lat, frame.pose.lon).to_en(to.lat, to.lon) if to else np.full(2, np.nan)
+        move_en = way_en(frame.pose, to) if to else np.full(2, np.nan)
         found = Boxes(seen.boxes, seen.scores)
         decided = Decided(stages_s | {"dialog, once a turn": dialog_s}, found, grid.cells, move_en)
         return Lap(sum(stages_s.values()), decided)

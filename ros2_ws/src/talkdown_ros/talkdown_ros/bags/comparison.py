@@ -7,11 +7,11 @@ import numpy as np
 
 from talkdown.autopilot.protocol import Place
 from talkdown.flight.entries import Call, Consultation
-from talkdown.frames import LocalFrame, Pose, Waypoint, bearing_deg, turn_deg
+from talkdown.frames import LocalFrame, Pose, Waypoint, apart_m, bearing_deg, turn_deg
 from talkdown.guard import Envelope, FlightState
 from talkdown.guard.airspace import Airspace
 from talkdown.guard.orders import Objection
-from talkdown.navigation.decision import Action, Candidate
+from talkdown.navigation.decision import Action
 
 HEADING_TOLERANCE_DEG = 15.0
 HUMAN_BEARING_DEG = 30.0
@@ -74,7 +74,7 @@ def _difference(recorded: Consultation, replayed: Consultation, tolerance_m: flo
     if len(before) != len(after):
         return f"{len(after)} legs instead of {len(before)}"
     for was, now in zip(before, after, strict=True):
-        if not (off_m := math.hypot(_apart_m(was, now), was.height_m - now.height_m)) <= tolerance_m:
+        if not (off_m := math.hypot(apart_m(was, now), was.height_m - now.height_m)) <= tolerance_m:
             return f"a waypoint lies {off_m:.1f} m from the recorded one"
         if not (off_deg := abs(float(turn_deg(was.heading_deg, now.heading_deg)))) <= HEADING_TOLERANCE_DEG:
             return f"a waypoint faces {off_deg:.0f} degrees from the recorded one"
@@ -82,17 +82,13 @@ def _difference(recorded: Consultation, replayed: Consultation, tolerance_m: flo
         return "" if old.message == new.message else "the question is another"
     if old.action is Action.ASK:
         meant, offered = old.candidates[:_OPTIONS], new.candidates[:_OPTIONS]
-        if not all(any(_apart_m(was, now) <= tolerance_m for now in offered) for was in meant):
+        if not all(any(apart_m(was, now) <= tolerance_m for now in offered) for was in meant):
             return "the question is about other landmarks"
     elif bool(old.chosen) != bool(new.chosen):
         return "a landmark is chosen" if new.chosen else "no landmark is chosen"
-    elif old.chosen and new.chosen and not (off_m := _apart_m(old.chosen, new.chosen)) <= tolerance_m:
+    elif old.chosen and new.chosen and not (off_m := apart_m(old.chosen, new.chosen)) <= tolerance_m:
         return f"the chosen landmark lies {off_m:.1f} m from the recorded one"
     return ""
-
-
-def _apart_m(first: Waypoint | Candidate, second: Waypoint | Candidate) -> float:
-    return math.hypot(*LocalFrame(first.lat, first.lon).to_en(second.lat, second.lon))
 
 
 def _advise(envelope: Envelope, state: FlightState, route: tuple[Waypoint, ...], what: str = "this move") -> str:
