@@ -9,7 +9,7 @@ import pytest
 
 from talkdown.dialog import replies
 from talkdown.dialog.cues import find_directions, find_distances
-from talkdown.dialog.intents import Command, Control, ExactMove, NotUnderstood, Seek, Stages, Step
+from talkdown.dialog.intents import Command, Control, ExactMove, NoMove, NotUnderstood, Seek, Stages, Step
 from talkdown.dialog.interpreter import interpret
 from talkdown.dialog.spelling import correct_spelling
 from talkdown.dialog.streets import Senses
@@ -106,9 +106,44 @@ def test_street_directions_read_alike(text):
 
 
 @pytest.mark.parametrize("senses", [Senses.BOTH, Senses.MAP])
-@pytest.mark.parametrize("frame", ["what if you {}?", "Bob said {}", "tomorrow, {}", "dotn {}", "should we {}"])
+@pytest.mark.parametrize(
+    "frame", ["what if you {}?", "Bob said {}", "tomorrow, {}", "dotn {}", "should we {}", "no {}"]
+)
 def test_talk_about_street_directions_moves_nothing(frame, senses):
     assert not isinstance(interpret(frame.format("turn left at the second light"), senses=senses), Stages | Seek)
+
+
+@pytest.mark.parametrize("text", ["at the second light turn left, sorry, right", "take the first, I mean third left"])
+def test_street_directions_that_correct_themselves_move_nothing(text):
+    assert not isinstance(interpret(text, senses=Senses.BOTH), Stages | Seek)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fly at 10 mph",
+        "fly at 30 m or thereabouts",
+        "fly to 47.3980 N, 8.5460 E",
+        "turn right at full speed",
+        "turn left at 10 degrees a second",
+    ],
+)
+def test_a_measure_is_no_name_on_the_map(text):
+    assert isinstance(interpret(text, senses=Senses.BOTH), NotUnderstood)
+
+
+def test_terrain_is_the_ground():
+    assert interpret("fly at 30 m above terrain") == ExactMove((Step(to_height_m=30),))
+
+
+def test_a_bare_no_before_an_order_stops_a_flight_and_says_why():
+    assert interpret("No go to the barn") == NoMove(replies.AMBIGUOUS_NO.format("go"), forbids=True)
+
+
+@pytest.mark.parametrize("text", ["50 m north, uh, then 30 m north", "sorry, 50 m north, another 30 m north"])
+def test_moves_in_sequence_still_add_up(text):
+    assert effect(text) == effect("50 m north and 30 m north")
+    assert [step.distance_m for step in interpret(text).steps] == [50, 30]
 
 
 @pytest.mark.parametrize("name", ["Northgate", "Redhill", "Parkside"])

@@ -75,6 +75,7 @@ def test_a_route_is_one_leg_for_each_street_at_the_height_of_the_start(navigator
         ("turn left onto Amber Street and stop at the bank", ""),
         ("go to the first light, turn right, and stop at the bank", ""),
         ("go straight", "names no turn"),
+        ("fly at 10 knots", "names no turn"),
     ],
 )
 def test_directions_that_fit_nothing_are_explained(navigator, text, cause):

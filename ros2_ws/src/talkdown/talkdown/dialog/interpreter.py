@@ -19,8 +19,8 @@ from talkdown.dialog.intents import (
     Stages,
 )
 from talkdown.dialog.mood import why_no_order
-from talkdown.dialog.moves import parse_mistyped_move, parse_move, what_is_missing
-from talkdown.dialog.negation import Negation, split_negation
+from talkdown.dialog.moves import parse_mistyped_move, parse_move, what_is_missing, why_unclear
+from talkdown.dialog.negation import Negation, order_after_a_bare_no, split_negation
 from talkdown.dialog.phrases import FIRM_STOP, REQUEST, agrees, set_phrase
 from talkdown.dialog.rejections import is_rejection
 from talkdown.dialog.spelling import WORD, correct_spelling
@@ -44,6 +44,8 @@ def interpret(text: str, answering: bool = False, senses: Senses = Senses.CAMERA
         return NotUnderstood(replies.EMPTY)
     plain = correct_spelling(plain)
     intent = _reading(plain, text, answering, senses)
+    if _moves(intent) and (order := order_after_a_bare_no(plain)):
+        return NoMove(replies.AMBIGUOUS_NO.format(order), forbids=True)
     if _moves(intent) and (doubt := _doubt(intent, plain, answering)):
         intent = NotUnderstood(doubt)
     return _STOP if isinstance(intent, NotUnderstood) and stops.says_stop(plain) else intent
@@ -56,6 +58,8 @@ def _moves(intent: Intent) -> bool:
 def _doubt(intent: Intent, plain: str, answering: bool) -> str | None:
     if distance := ambiguous_distance(plain):
         return replies.AMBIGUOUS_NUMBER.format(distance)
+    if not (answering and isinstance(intent, Seek)) and (unclear := why_unclear(plain)):
+        return unclear
     is_an_answer = answering and lexicon.ORDER_VERBS.isdisjoint(WORD.findall(plain))
     return why_no_order(plain) if isinstance(intent, Seek | Stages) and not is_an_answer else None
 

@@ -44,10 +44,15 @@ _DOUBTS = {
 _NOT_YET = re.compile(
     r"\b(?:tomorrow|next (?:time|week)|on my (?:mark|signal|command|word|go)|(?:get|be) (?:ready|prepared) to"
     r"|(?:when|once|after|if) (?:i|we) (?:say|tell you|give (?:you )?the)|(?:prepare|stand ?by) to"
-    r"|in (?:\w+ )?(?:minutes?|mins?|an hour|a while)|not (?:yet|now)\W*$"
+    r"|in (?:\w+ )?(?:minutes?|mins?|hours?|a while)|in [0-9]+ ?(?:s|secs?|seconds)\b"
+    r"|after (?:lunch|dinner|dark|sunset|sunrise)\b|not (?:yet|now)\W*$"
     r"|to (?:the|that)(?: \w+){1,3} later(?: on)?\W*$)|^(?:maybe )?later\b"
 )
 """These put off the whole turn."""
+_CONDITION = re.compile(
+    r"\b(?:unless|only if|provided that|on condition)\b|\b(?:if|when|once|as long as|as soon as) (?:\S+ ){0,4}"
+    r"(?:battery|windy?|weather|rain(?:s|ing)?|gps|permission|clearance)\b(?! (?:turbine|farm|station|mast))"
+)
 _CLAUSE_SO_FAR = re.compile(r"[^,.;:!?]{0,80}$")
 _END_OF_DOUBT = re.compile(r"[.;!?](?![0-9])|,? (?:so|but)\b|$")
 _EMBEDDED = re.compile(
@@ -63,6 +68,8 @@ def why_no_order(plain: str) -> str | None:
     """Takes normalised, corrected text that names a place. None if any of it really asks to go there."""
     if _NOT_YET.search(plain) and "destination" not in plain:
         return replies.NOT_YET
+    if _CONDITION.search(plain):
+        return replies.NO_CONDITIONS
     rest, reason = plain, None
     for reply, pattern in _DOUBTS.items():
         while doubt := pattern.search(_mark_verbs(rest)):

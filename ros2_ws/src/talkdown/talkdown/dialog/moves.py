@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -16,6 +17,7 @@ from talkdown.dialog.intents import Command, Control, ExactMove, NotUnderstood, 
 from talkdown.dialog.numbers import NUMBER, NUMBER_START
 from talkdown.dialog.phrases import TAKE_OFF, without_courtesy
 from talkdown.dialog.spelling import WORD, is_word
+from talkdown.dialog.topic import names_a_place
 
 NUDGE_M = 15.0
 NUDGE_HEIGHT_M = 10.0
@@ -43,7 +45,7 @@ _VERTICAL = (
     r"(?:(?:your |the )?(?:height|altitude) )?"
 )
 _LEVEL = r"(?:(?:a|an|the|your) )?(?:height|altitude) (?:(?:of|to) )?"
-_HIGH = r"(?:(?:high|up|agl|(?:of |in )?(?:height|altitude)|above (?:the )?ground(?: level)?) )"
+_HIGH = r"(?:(?:high|up|agl|(?:of |in )?(?:height|altitude)|above (?:the )?(?:ground|terrain)(?: level)?) )"
 _ABOUT = r"(?:(?:about|around|roughly|exactly) )?"
 _TURN = (
     r"(?:(?:turn|rotate|yaw|spin|pivot|face|point|look|(?:turn|rotate) to face|(?:make|take|do) a"
@@ -54,6 +56,7 @@ _TAKE_OFF_TO = re.compile(
     rf"{_HIGH}?(?:, )*"
 )
 _JOINT = re.compile(r"(?:(?:,|and|then|than|first|next|finally|after that|afterwards|followed by|also) )*")
+_ADDS = re.compile(r"\b(?:another|more|further|farther|again)\b")
 _ENDING = re.compile(r"(?:(?:stop|hold|hover|wait|stay)(?: there| position)? )?(?:, )*")
 _ABOUT_TURN = re.compile(r"turn|spin|u[ -]?turn|about[ -]|(?:do|make) a 180")
 _STRAY_NUMBER = re.compile(rf"(?<![@#]){NUMBER_START}{NUMBER}(?![a-z])")
@@ -62,6 +65,13 @@ _NEVER_MISTYPED = lexicon.KNOWN_WORDS | lexicon.MANNERS
 _MOVE_WORDS = sorted(lexicon.KNOWN_WORDS - lexicon.THINGS - lexicon.LOOKS)
 _SAFE_TO_GUESS = {"go", "fly", "move", "head", "turn", "the", "your", "and", "then", "for", "about"}
 _LONGEST_MISTYPED_CHARS = 120
+_SECOND_TRY = re.compile(
+    r"\b(?:sorry|actually|(?:wh)?oops|i meant?|rather|make (?:that|it)|correction|no|oh|uh+|um+|er+m?|hm+|well(?=,))\b"
+    r"(?!\W*(?:and|then)\b)"
+)
+_MAX_SECOND_TRIES = 8
+"""Each costs a reading of the whole text."""
+_SEA_LEVEL = re.compile(r"\b(?:sea[ -]level|a?msl|asl)\b")
 _MINUS = re.compile(r"(?:(?<![0-9a-z])-|\bminus )$")
 
 
@@ -97,6 +107,20 @@ def parse_move(text: str) -> ExactMove | Control | NotUnderstood | None:
     if any(distance.metres > MAX_STEP_M for distance in marked.distances):
         return NotUnderstood(replies.TOO_FAR)
     return Control(Command.TAKE_OFF, marked.metres(take_off)) if take_off else ExactMove(steps)
+
+
+def why_unclear(text: str) -> str | None:
+    """For a move that would be misread: "50 m north, sorry, 30 m north" is neither 80 m nor a landmark."""
+    if _COORDINATES.search(text) and not names_a_place(text):
+        return replies.NO_COORDINATES
+    if _SEA_LEVEL.search(text) and find_distances(text):
+        return replies.NO_SEA_LEVEL
+    for slip in islice(_SECOND_TRY.finditer(text), _MAX_SECOND_TRIES):
+        before, after = text[: slip.start()], text[slip.end() :]
+        amends = find_directions(after) or find_distances(after) or parse_move(after)
+        if amends and parse_move(before) and not names_a_place(after):
+            return replies.CORRECTED_MOVE
+    return None
 
 
 def parse_mistyped_move(text: str) -> ExactMove | NotUnderstood | None:
@@ -165,11 +189,20 @@ def _steps(marked: _Marked) -> tuple[Step, ...]:
             if match and run_on and "#" not in match[0] and read is not _turn:
                 continue
             if match and (step := read(marked, match, steps[-1] if steps else None)):
+                is_in_sequence = re.search(r"[a-z]", joint[0] if joint else "") or _ADDS.search(match[0])
+                if steps and not is_in_sequence and _restates(step, steps[-1]):
+                    return ()
                 steps.append(step)
                 position = match.end()
                 break
         else:
             return ()
+
+
+def _restates(step: Step, previous: Step) -> bool:
+    """As "50 m north, 30 m north" may."""
+    same_way = (step.direction_deg, step.from_nose) == (previous.direction_deg, previous.from_nose)
+    return bool(same_way and step.distance_m and previous.distance_m) or step.climb_m * previous.climb_m > 0
 
 
 def _across(marked: _Marked, match: re.Match[str], _: Step | None) -> Step | None:

@@ -52,7 +52,9 @@ _FORBIDDEN = re.compile(
     rf"|\bno (?:more )?(?:(?=\w+ing\b){_ACTION}|land\b|take[ -]?off|[0-9]|(?:further|higher|lower)(?! than))"
     r"|\b(?:anywhere|anything) (?:but|except)\b|\bunder no\b|\bno need\b"
     r"|^(?!(?:i|we|you|u|ya|now|so|ok|and|but)\b)\w{1,3} need to\b"
-    rf"|{_SUBJECT}(?:forbidden|prohibited|off[ -]limits|not allowed|not permitted|no[ -]fly|no-go)\b"
+    rf"|{_SUBJECT}(?:forbidden|prohibited|off[ -]limits|out of bounds|not allowed|not permitted|no[ -]fly|no-go"
+    r"|(?<=\ba )no go|no go (?:zone|area)|(?<=is )restricted|no longer (?:needed|wanted|required))\b"
+    r"|\bno longer (?:need|want)\b|\bnothing (?:more )?to (?:see|do|inspect|check)\b"
     rf"|{_FAR_FROM_ITS_VERB}|\b{_UNWISE} (?:for \w+ )?to {_ANY_ACTION}"
     rf"|\b(?:without|rather than|instead of|short of|no \w+ in) (?=\w+ing\b){_ACTION}|\bno \w+ to (?:go|fly|climb)\b"
     rf"|(?:^|(?<=[,.;!?] ))(?=\w+ing\b){_ACTION}[^,.;!?]{{1,80}} (?:is|would be) (?:not|(?:an? )?{_UNWISE})\b"
@@ -60,7 +62,7 @@ _FORBIDDEN = re.compile(
 )
 _SHUNNED = re.compile(
     r"\b(?:avoid|refrain|beware|careful|(?:watch|look) out|(?:watch|mind) the|too (?:close|near)"
-    r"|(?:stay|keep|steer|get|move|fly|go) (?:well )?(?:away|clear|out of)|(?:stay|keep) off)\b"
+    r"|(?:stay|keep|steer|get|move|fly|go|back|pull) (?:well )?(?:away|clear|out of)|(?:stay|keep) off|back off from)\b"
 )
 _RULED_OUT = re.compile(
     r"\b(?:ignore|skip|forget(?! to)|disregard|negative on)\b"
@@ -90,6 +92,7 @@ _TAKES_IT_BACK = re.compile(
     r"|after all))*\W*"
 )
 _DANGLING = re.compile(rf"(?:{_NOT}|under no \w+)(?: ever| you dare)? ?[^\w ]")
+_BARE_NO = re.compile(rf"{_OPENING}no ({_ACTION})(?!.*\b(?:the other|instead(?! of))\b)")
 _SCOPES = {_FORBIDDEN: (), _SHUNNED: (_NEXT_ORDER,), _RULED_OUT: (_NEXT_ORDER, _NEXT_PHRASE)}
 """What ends each kind of negation, besides a new clause."""
 
@@ -118,6 +121,11 @@ def split_negation(text: str) -> Negation | None:
         kept = "" if _TAKES_IT_BACK.fullmatch(part) else f"{kept}{text[:start]}. "
         text = text[end:]
     return Negation(kept + text, tuple(negated), forbids) if negated else None
+
+
+def order_after_a_bare_no(text: str) -> str | None:
+    """The verb of "no go to the barn", which lacks either a comma or a "do". Takes normalised text."""
+    return found[1] if (found := _BARE_NO.search(text)) else None
 
 
 def _end_of_scope(negation: re.Match[str]) -> int:

@@ -25,12 +25,16 @@ ONE_AT_A_TIME = 'Give "take off", "land" and "come home" in a turn of their own.
 ORDER_OR_QUESTION = "That reads as a question. If it is an order, say it without the question mark."
 MISTYPED = 'That looks like a move, but "{}" may be a typo. Please say it again.'
 AMBIGUOUS_NUMBER = '"{}" can be read in two ways. Write it like "1500 m" or "1.5 m".'
+CORRECTED_MOVE = "I cannot tell how much of that move you took back. Say the whole of it again."
+AMBIGUOUS_NO = 'That may mean "no, {0}" or "do not {0}", so I stay. To send me, leave out the "no".'
+NO_SEA_LEVEL = 'Heights are above the take-off point, not above the sea. Say, for example, "climb to 80 m".'
 _SAY_IT_PLAINLY = 'To send me there, say it like "go to the red roof".'
 ONLY_A_QUESTION = f"That reads as a question, so I stay. {_SAY_IT_PLAINLY}"
 ONLY_SUPPOSED = f"That reads as a supposition, so I stay. {_SAY_IT_PLAINLY}"
 ONLY_REPORTED = f"That reads as a report, so I stay. {_SAY_IT_PLAINLY}"
 NO_ORDER = f"I cannot tell whether that is an order. {_SAY_IT_PLAINLY}"
 NOT_YET = "I cannot keep an order for later. Give it when I should go."
+NO_CONDITIONS = "I cannot check a condition. Give the order alone, when I should go."
 
 WILL_NOT = "Understood, I will not. Tell me what to do instead."
 WHERE_THEN = 'Where should I go? Say, for example, "back a bit" or "the other one".'

@@ -5,9 +5,11 @@ from enum import Enum
 
 from talkdown.dialog import lexicon, replies, topic
 from talkdown.dialog.cues import Kind, find_directions
+from talkdown.dialog.distances import UNIT
 from talkdown.dialog.intents import ByStreets, Command, Control, ExactMove, Intent, NotUnderstood, Seek, Stages
 from talkdown.dialog.moves import parse_move
 from talkdown.dialog.negation import split_negation
+from talkdown.dialog.numbers import NUMBER
 from talkdown.dialog.phrases import bare_words, set_phrase
 from talkdown.dialog.spelling import WORD, correct_spelling, part_words
 from talkdown.dialog.text import normalise
@@ -59,7 +61,18 @@ _TURN_AT = re.compile(
     rf"\b{_SIDE}(?: turn)? (?:at|on|after|by|when)\b|\bstop (?:just )?(?:at|by|outside|in front of|before|after|past)\b"
 )
 _BY_NAME = re.compile(r"(?:go|fly|head|take (?:me|us)|navigate|get|follow|continue|stop)\b.*?\b(?:to|at|until) \w")
+_TO_A_MEASURE = re.compile(rf"\b(?:to|at) (?:about )?{NUMBER} ?{UNIT}")
+"""A height, as in "fly at 30 m or thereabouts", is no name."""
+_AT_A_RATE = re.compile(
+    r"\bat (?:\S+ ){0,2}?[0-9]*(?:speed(?! (?:bump|camera|limit|sign))|pace|throttle|mph|kph|km/?h|m/s|knots?|kts?"
+    r"|(?:a|per) second)\b"
+)
 _ALONG_THE_STREETS = re.compile(r"\b(?:along|by|via|follow(?:ing)?) (?:the streets|street|road)\b(?! [a-su-z])")
+
+_SECOND_TRY = re.compile(
+    rf"\b(?:{_SIDE}|{_NTH})(?: \w+)?\W+(?:sorry|(?:wh)?oops|i meant?|make that|correction|no,)\W+(?:\w+ ){{0,2}}"
+    rf"(?:{_SIDE}|{_NTH})\b"
+)
 
 _ROOF = re.compile(r"\broof")
 _SEEN_FROM_ABOVE = re.compile(
@@ -89,6 +102,8 @@ def read_directions(text: str, senses: Senses) -> Intent | None:
     typed = part_words(normalise(text))
     if (negation := split_negation(correct_spelling(typed))) and not _is_directions(negation.asked, senses):
         return None
+    if _SECOND_TRY.search(typed) and (_is_sure(typed) or _FOR_THE_CAMERA.isdisjoint(WORD.findall(typed))):
+        return NotUnderstood(replies.CORRECTED_MOVE)
     breaks = list(_BREAK.finditer(typed))
     starts, ends = [0, *(cut.end() for cut in breaks)], [*(cut.start() for cut in breaks), len(typed)]
     parts = [correct_spelling(typed[start:end]) for start, end in zip(starts, ends, strict=True)]
@@ -129,6 +144,8 @@ def _by_name(text: str, plain: str, senses: Senses) -> Intent | None:
         return None
     if senses is Senses.MAP or _ALONG_THE_STREETS.search(bare):
         return Stages((ByStreets(text),))
+    if _TO_A_MEASURE.search(bare) or not _BY_NAME.match(bare_words(_AT_A_RATE.sub("", plain))):
+        return None
     names_something = not words <= lexicon.KNOWN_WORDS - _ONLY_ON_A_MAP
     if names_something and not find_directions(plain) and words.isdisjoint(_FOR_THE_CAMERA | _OF_THE_STREET):
         return Stages((ByStreets(text),), Seek(text))
@@ -149,7 +166,7 @@ def _is_directions(plain: str, senses: Senses) -> bool:
     if _is_aerial(plain, senses) and (signs < 2 or _ROOF.search(plain)):
         return False
     if turns and not signs:
-        says_where = _JUNCTION.search(plain) or _TURN_AT.search(plain)
+        says_where = _JUNCTION.search(plain) or _TURN_AT.search(_AT_A_RATE.sub("", plain))
         steps = len(_ORDER_TO_TURN.findall(plain)) + len(_OTHER_STEP.findall(plain))
         is_plain = steps > 2 or _FOR_THE_CAMERA.isdisjoint(WORD.findall(plain))
         return bool(says_where and is_plain and _ORDER_TO_TURN.search(plain))

@@ -52,6 +52,16 @@ _NAME_AS_A_CLAUSE = re.compile(
 )
 _DESTINATION = re.compile(r"\b(?:destination|your (?:fate|destiny)|(?:target|goal|fate) is|final point|to reach it)\b")
 _WISH = re.compile(r"\b(?:(?:i|we) (?:want|need|meant?|said)|i'm (?:after|looking for)|it(?:'?s| is) the|instead)\b")
+_WANTED = (
+    r"(?:i|we)(?: (?:want|need|would like|came|have)|'d like)"
+    rf"(?:(?: you)? to (?:{_SEEK}|(?:go|fly|head|get)(?: to| over)?|be|see|look at))?"
+)
+_CLEFT = re.compile(
+    rf"(?:(?:what|where) {_WANTED}|(?:our|your|the) next (?:job|task)) is (?P<last>the .*)"
+    rf"|(?P<first>(?:the|that) [^,.;:!?]*?) (?:(?:is|are) (?:what|where|the (?:thing|place)) {_WANTED}"
+    r"|needs? (?:inspecting|checking|surveying|a look))(?: next| first| now)?[.! ]*"
+)
+"""A wish told the other way round: "the bridge is what I want to inspect"."""
 _NO_THING = re.compile(r"\b(?:a lot(?= of| to be)|one(?= hundred| thousand))\b")
 _GOING_TO = re.compile(r"\b(?:go|fl[ye]w?|head)(?:ing)? (?:to|towards?|over)\b")
 _PRESENTS = re.compile(
@@ -128,6 +138,8 @@ def asks_what_is_visible(text: str) -> bool:
 
 
 def names_a_place(text: str) -> bool:
+    if (cleft := _CLEFT.fullmatch(text)) and names_a_place(cleft["first"] or cleft["last"]):
+        return True
     seen = _weigh(text)
     target = _TO_SOMETHING.search(seen.plain)
     name = WORD.findall(target["name"]) if target else []

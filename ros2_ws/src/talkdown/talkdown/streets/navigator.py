@@ -62,7 +62,8 @@ class StreetNavigator:
             return _no_route(f"the nearest street on the map is {away_m:.0f} m away")
         if goal := _destination(instruction):
             return self._go_to(goal, start, pose)
-        if all(token.role is Role.WORD and token.word not in _SAYS_WHERE for token in instruction.tokens):
+        # A number alone, as in "fly at 10 knots", counts nothing.
+        if all(token.role in (Role.WORD, Role.COUNT) and token.word not in _SAYS_WHERE for token in instruction.tokens):
             return _no_route("that names no turn, and no street or place on the map")
         problem = pose_problem(self._planner.layout, instruction, en, pose.heading_deg)
         if problem is None:
