@@ -20,6 +20,9 @@ SEEDED = settings(derandomize=True, deadline=None, database=None)
         "-33°54', 151°12.6'", "-33,9 151,21", "-33,9, 151,21", "33,9°S; 151,21°E", "-33.9\uff0c151.21",
         "lat: -33.9, lon: 151.21", "Longitude=151.21 Latitude=-33.9", '{"lat": -33.9, "lng": 151.21}',
         "geo:-33.9,151.21?z=17", "@-33.9,151.21,17z", "https://maps.example/@-33.9,151.21,312m/data=x",
+        "https://maps.example/place/X/@-33.8,151.1,17z/data=!3m1!4b1!8m2!3d-33.9!4d151.21!16s" + "x" * 300,
+        "https://maps.example/?q=-33.9,151.21", "https://maps.example/?api=1&query=-33.9%2C151.21",
+        "https://maps.example/#map=17/-33.9/151.21", "https://maps.example/?mlat=-33.9&mlon=151.21#map=9/-33.8/151.1",
     ],
 )  # fmt: skip
 def test_places_are_read_as_maps_give_them(text):

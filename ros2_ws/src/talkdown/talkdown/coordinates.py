@@ -7,9 +7,14 @@ from collections.abc import Callable, Sequence
 from talkdown.errors import InputError
 
 _MAX_CHARS = 300
+_MAX_LINK_CHARS = 2000
 _MAX_WORDS = 24
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u00ba\u02da\u2032\u2019\u00b4\u2033\u201d", "--°°'''\"\"", "()[]{}")
-_LINK = re.compile(r"(?:geo:|\S*@)([-\d.]+,[-\d.]+)\S*")
+_LINK = re.compile(
+    r"(?:\S*!3d(?=[-\d.]+!4d)|\S*[?&](?:q|query|ll|mlat)=|geo:|\S*@|\S*#map=\d+/)"
+    r"([-\d.]+)(?:,|%2c|/|!4d|&mlon=)([-\d.]+)\S*"
+)
+"""A link's pin comes first: what follows "@" or "#map" is only the middle of the view."""
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
 _ANGLE = re.compile(
     rf"(?:(?P<axis>lat|lon|lng)[a-z]*\"? ?[:=]? ?)?(?P<before>[nsew]?) ?(?P<sign>[-+]?)(?P<degrees>{_NUMBER}) ?°?"
@@ -69,12 +74,14 @@ def _on_earth(lat: float, lon: float) -> bool:
 
 
 def _readings(text: str, count: int) -> set[tuple[LatLon, ...]]:
-    if len(text) > _MAX_CHARS:
+    if len(text) > _MAX_LINK_CHARS:
         return set()
     visible = "".join(char for char in text.translate(_PLAIN_MARKS) if unicodedata.category(char) != "Cf")
     text = " ".join(unicodedata.normalize("NFKC", visible).lower().split()).lstrip("\"'").rstrip(" ,;")
     if link := _LINK.fullmatch(text):
-        text = link[1]
+        text = f"{link[1]},{link[2]}"
+    if len(text) > _MAX_CHARS:
+        return set()
     if "." not in text and len(re.findall(r"\d,\d", text)) == 2 * count:
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     rows = ([_place(*pair) for pair in zip(row[::2], row[1::2], strict=True)] for row in _angles(text, 2 * count))
