@@ -157,6 +157,10 @@ class Raster:
         values = values[np.isfinite(values) & (values > 0)]
         if not values.size:
             return 1.0 if values.dtype.kind == "f" else float(np.iinfo(values.dtype).max)
+        if values.dtype.kind != "f":  # A white collar is seldom declared, and would turn 12-bit imagery black.
+            top = np.iinfo(values.dtype).max
+            if (unsaturated := values[values < top]).size and np.percentile(unsaturated, 99) <= top // 4:
+                values = unsaturated
         bright = 0.95 * float(np.percentile(values, 99.9))  # Resampling overshoots white a little.
         power = 2.0 ** math.ceil(math.log2(bright))
         return _REFLECTANCE_WHITE if 8192 < bright <= _REFLECTANCE_WHITE else power - (power > 2)

@@ -166,6 +166,15 @@ def test_deep_images_look_like_eight_bit_ones(tmp_path, dtype, white, brightest)
     assert np.abs(capture(deep).astype(int) - capture(save(tmp_path / "8.tif", image, placed()))).max() <= 1
 
 
+def test_a_white_collar_does_not_darken_twelve_bits(tmp_path):
+    image = marked(placed())
+    image[40:80] = 255
+    deep = (image * (4095 / 255)).astype("uint16")
+    image[:40], deep[:40] = 255, 65535
+    frames = (capture(save(tmp_path / f"{each.dtype}.tif", each, placed())).astype(int) for each in (image, deep))
+    assert np.abs(np.subtract(*frames)).max() <= 1
+
+
 def test_grey_palette_and_reordered_bands(tmp_path, plain):
     image, expected = marked(placed()), capture(plain)
     grey = save(tmp_path / "grey.tif", image[..., 1], placed())
