@@ -20,6 +20,8 @@ _FAREWELLS = ("quit", "exit")
 def take_turns(session: Session, texts: Iterable[str], may_ask: bool, reply: Show, progress: Show) -> None:
     """Gives each turn when the one before has ended."""
     for text in texts:
+        if _is_farewell(text):
+            return
         progress(f"> {text}")
         _finish(session.begin(text, may_ask), reply, progress)
 
@@ -59,7 +61,7 @@ def converse(session: Session, texts: Iterable[str], may_ask: bool, reply: Show,
         if text is None:
             break
         running = [thread for thread in running if thread.is_alive()]
-        leaving = text.lower() in _FAREWELLS
+        leaving = _is_farewell(text)
         if running or not leaving:
             turn = session.begin("stop" if leaving else text, may_ask)
             running.append(threading.Thread(target=finish, args=(turn,), daemon=True))
@@ -70,6 +72,10 @@ def converse(session: Session, texts: Iterable[str], may_ask: bool, reply: Show,
         thread.join()
     if faults:
         raise faults[0]
+
+
+def _is_farewell(text: str) -> bool:
+    return text.strip(" .!").lower() in _FAREWELLS
 
 
 def _finish(turn: Finish, reply: Show, progress: Show) -> None:
