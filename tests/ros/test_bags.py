@@ -25,7 +25,7 @@ from talkdown_ros import names
 from talkdown_ros.bags import layout
 from talkdown_ros.bags.codec import typestore
 from talkdown_ros.bags.recording import Recording
-from talkdown_ros.graph import graph
+from talkdown_ros.graph import graph, private_namespace
 from talkdown_ros.messages import ROS, type_name
 from talkdown_ros.setups import REPLAY
 from talkdown_sim.camera import SimulatedCamera
@@ -213,3 +213,14 @@ def test_the_replay_launch_decides_on_what_it_plays_of_a_recording(tmp_path):
             until(lambda: session.say("the blue roof").outcome is Outcome.REFUSED)
             goal = until(decisions.copy)[-1].waypoint[0]
     assert HOME.to_en(goal.lat, goal.lon) == pytest.approx(BLUE_EN, abs=1)
+
+
+def test_a_recorder_that_is_found_late_misses_no_look(tmp_path):
+    settings, namespace = Settings(scene=write_scene(tmp_path), speed=0, record=tmp_path / "bag"), private_namespace()
+    nodes = [node for node in graph(settings, namespace) if node["name"] not in ("recorder", "display")]
+    with start(nodes) as runner, operating(runner, namespace) as session:
+        for text in ("what do you see?", "10 m north", "what do you see?"):
+            assert session.say(text).outcome.done
+        for topic in (names.FRAME, names.DETECTIONS):
+            with hearing(session, topic._replace(qos=names.DIALOG.qos)) as heard:
+                until(lambda: len({message.stamp_s for message in heard}) == 2)

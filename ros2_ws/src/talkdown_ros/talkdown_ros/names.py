@@ -15,6 +15,7 @@ from std_srvs.srv import Trigger
 from talkdown_interfaces import action, msg, srv
 from visualization_msgs.msg import MarkerArray
 
+from talkdown import limits
 from talkdown_ros.bags import layout
 from talkdown_ros.graph import IMAGE_TOPIC, INFO_TOPIC, STATE_TOPIC
 
@@ -46,6 +47,8 @@ _LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """For what is sent once and must reach a node that is found late. Never for a command."""
 _RECENT = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """For a record, of which a reader that is found late must miss nothing."""
+RECORDED_LOOKS = QoSProfile(depth=limits.MAX_MOVES + 1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""The same for frames, which are large: those of one search."""
 _SILENT_S = 3.0
 
 

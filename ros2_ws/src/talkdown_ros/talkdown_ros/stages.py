@@ -21,7 +21,10 @@ class Outlet(Generic[T]):
 
     def __init__(self, node: FlightNode, topic: names.Topic, to_msg: Callable[[T], Any], taker: str = "") -> None:
         """`taker` is the stage that comes next."""
-        self._publisher, self._to_msg = node.publisher(topic), to_msg
+        self._is_recorded = node.settings.record is not None
+        """If so, each is made and the last few are kept: DDS may find the recorder only after the first looks."""
+        self._publisher = node.publisher(topic._replace(qos=names.RECORDED_LOOKS) if self._is_recorded else topic)
+        self._to_msg = to_msg
         self._taker = node.housemates.get(taker)
         self._unsent: T | None = None
         self._sending = threading.Lock()
@@ -36,7 +39,7 @@ class Outlet(Generic[T]):
 
     def _send(self) -> None:
         with self._sending:
-            if self._unsent is not None and self._publisher.get_subscription_count():
+            if self._unsent is not None and (self._is_recorded or self._publisher.get_subscription_count()):
                 value, self._unsent = self._unsent, None
                 self._publisher.publish(self._to_msg(value))
 
